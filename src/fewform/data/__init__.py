@@ -1,0 +1,1 @@
+"""Plain containers that every other layer passes around."""

@@ -1,0 +1,50 @@
+"""A prototype list: labels, each with a few example words."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from fewform.data.forms import canonical
+from fewform.errors import InputError, quoted
+
+MAX_LABELS = 256
+
+
+@dataclass
+class Label:
+    name: str
+    is_open: bool | None = None
+    """Whether new words keep joining the label; None where the list does not say."""
+    words: dict[str, int] = field(default_factory=dict)
+    """Each word in its canonical form, with the line that first gave it."""
+    line: int = 0
+
+
+@dataclass
+class Prototypes:
+    labels: dict[str, Label] = field(default_factory=dict)
+    source: str | None = None
+
+    def add(self, name: str, words: Iterable[str], is_open: bool | None, line: int = 0) -> None:
+        name = canonical(name)
+        if not name.isprintable() or name.split() != [name]:
+            message = f"the label {quoted(name)} must be one word: join its parts with _."
+            raise InputError(message, self.source, line)
+        label = self.labels.setdefault(name, Label(name, line=line))
+        if len(self.labels) > MAX_LABELS:
+            message = f"more than {MAX_LABELS} labels, which is the limit. Merge some."
+            raise InputError(message, self.source, line)
+        if is_open is not None:
+            if label.is_open not in (None, is_open):
+                message = f"{name} is marked both (open) and (closed). Keep one mark."
+                raise InputError(message, self.source, line)
+            label.is_open = is_open
+        for word in words:
+            label.words.setdefault(canonical(word), line)
+
+    def labels_by_word(self) -> Mapping[str, list[int]]:
+        """For each word, the positions in the list of the labels that it stands under."""
+        found: dict[str, list[int]] = {}
+        for position, label in enumerate(self.labels.values()):
+            for word in label.words:
+                found.setdefault(word, []).append(position)
+        return found

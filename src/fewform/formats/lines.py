@@ -1,0 +1,96 @@
+"""The one place where a file's bytes become lines of text."""
+
+import gzip
+import io
+import os
+import select
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from fewform.errors import InputError
+
+STANDARD_INPUT = "-"
+MAX_LINE_LENGTH = 100_000_000
+
+FilePath = str | os.PathLike[str]
+
+
+def name_of(path: FilePath) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+    """Each line with its own line end, so that lengths add up to offsets in the file."""
+    name, number = name_of(path), 0
+    try:
+        with ExitStack() as stack:
+            stream: Any = sys.stdin.buffer if path == STANDARD_INPUT else None
+            stream = stream or stack.enter_context(Path(path).open("rb"))
+            if name.lower().endswith(".gz"):
+                stream = stack.enter_context(gzip.open(stream))
+            text = io.TextIOWrapper(stream, encoding, newline="")
+            stack.callback(text.detach)
+            while line := text.readline(MAX_LINE_LENGTH + 1):
+                number += 1
+                if len(line) > MAX_LINE_LENGTH:
+                    message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters. Split it."
+                    raise InputError(message, name, number)
+                if "\0" in line:
+                    raise _not_text(encoding, name, number)
+                yield line
+    except UnicodeDecodeError as error:
+        # The decoder reads ahead of the lines that were given out.
+        read_ahead = error.object[: error.start].count(b"\n")
+        raise _not_text(encoding, name, number + read_ahead + 1) from None
+    except UnicodeError:
+        raise _not_text(encoding, name, number + 1) from None
+    except LookupError:
+        raise InputError(f"{encoding!r} is no text encoding. Try utf-16 or cp1252.") from None
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        message = f"not a whole gzip file ({error}). Copy it again, or drop .gz from its name."
+        raise InputError(message, name) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
+
+
+def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line's number and content, with no line end and no byte order mark."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        yield number, line.lstrip("\ufeff").rstrip("\r\n")
+
+
+def blocks(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    """Each run of lines between blank ones, with the number of its first line."""
+    block: list[str] = []
+    first = 0
+    for number, line in numbered_lines(path, encoding):
+        if line and not line.isspace():
+            if not block:
+                first = number
+            block.append(line)
+        elif block:
+            yield first, block
+            block = []
+    if block:
+        yield first, block
+
+
+def input_is_idle() -> bool:
+    """Whether reading on from standard input could mean waiting for a person or another program."""
+    try:
+        return not select.select([sys.stdin], [], [], 0)[0]
+    except (OSError, ValueError):  # Windows selects on sockets only.
+        return sys.stdin.isatty()
+
+
+def _not_text(encoding: str, name: str, line: int) -> InputError:
+    return InputError(
+        f"not {encoding.upper()} text. Save it as UTF-8, or name its encoding with --encoding "
+        "(such as cp1252 or utf-16).",
+        name,
+        line,
+    )

@@ -1,0 +1,24 @@
+"""The names of formats and their options. The command line reads them without importing more."""
+
+import os
+from pathlib import PurePath
+
+INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv")
+OUTPUT_FORMATS = ("text", "tsv", "conllu", "jsonl")
+UNITS = ("sentence", "line", "paragraph")
+TAG_COLUMNS = {"upos": 3, "xpos": 4}
+
+_BY_EXTENSION = {
+    ".tsv": "tsv",
+    ".conllu": "conllu",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".mrg": "brackets",
+    ".align": "links",
+}
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    name = os.fspath(path).lower().removesuffix(".gz")
+    return _BY_EXTENSION.get(PurePath(name).suffix, "text")

@@ -1,0 +1,104 @@
+"""From whatever a user passes as text to a stream of sentences."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted
+from fewform.formats import conllu, csv, jsonl, tsv
+from fewform.formats.lines import STANDARD_INPUT, FilePath, name_of, read_lines
+from fewform.formats.names import INPUT_FORMATS, format_of
+from fewform.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file and how to read it. The path "-" is standard input."""
+
+    path: FilePath
+    format: str | None = None
+    """One of "text", "tsv", "conllu", "jsonl" and "csv". By default the extension decides."""
+    tokenized: bool = False
+    """The text has one sequence a line, and spaces between its tokens."""
+    columns: Sequence[str] = ()
+    """The fields of JSON Lines or CSV that hold the text."""
+    encoding: str = "utf-8"
+    tag_column: str = "upos"
+    """The column of CoNLL-U that holds the labels: "upos" or "xpos"."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.path)
+
+    def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
+        tokenizer = tokenizer or Tokenizer()
+        columns = [self.columns] if isinstance(self.columns, str) else self.columns
+        match self.format or format_of(self.path):
+            case "text":
+                return tokenizer.split(read_lines(self.path, self.encoding), self.tokenized)
+            case "tsv":
+                return tsv.read(self.path, self.encoding)
+            case "conllu":
+                return conllu.read(self.path, self.encoding, self.tag_column)
+            case "jsonl":
+                return jsonl.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
+            case "csv":
+                return csv.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
+            case other:
+                choices = ", ".join(INPUT_FORMATS)
+                message = f"cannot read {other} as text. Pass --input-format, one of {choices}."
+                raise InputError(message, self.name)
+
+
+Item = str | Sequence[str] | Sentence | os.PathLike[str] | TextFile
+Text = FilePath | TextFile | Iterable[Item]
+"""A file, or an iterable of raw strings, token lists, sentences and files."""
+
+
+def items_of(text: Text) -> Iterable[Item]:
+    if isinstance(text, str):
+        if text != STANDARD_INPUT and not os.path.lexists(text):
+            raise InputError(
+                f"no file {quoted(text)}. A string on its own names a file: pass text in a list."
+            )
+        return [TextFile(text)]
+    return [text] if isinstance(text, os.PathLike | TextFile) else text
+
+
+def sentences_in(item: Item, tokenizer: Tokenizer) -> Iterable[Sentence]:
+    if isinstance(item, str):
+        try:
+            item.encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{quoted(item)} holds half of a surrogate pair. Mend it.") from None
+        return tokenizer.split_text(item)
+    if isinstance(item, Sentence):
+        return [replace(item)]
+    if isinstance(item, os.PathLike):
+        item = TextFile(item)
+    if isinstance(item, TextFile):
+        return item.sentences(tokenizer)
+    try:
+        words = list(item)
+        return [Sentence(words, " ".join(words))]
+    except TypeError:
+        message = f"expected a string, a list of strings or a path, found {quoted(repr(item))}."
+        raise InputError(message) from None
+
+
+def read(text: Text, tokenizer: Tokenizer) -> Iterator[Sentence]:
+    for item in items_of(text):
+        yield from sentences_in(item, tokenizer)
+
+
+def describe(text: Text, otherwise: str) -> str:
+    """The names of the files that make up `text`, for a message."""
+    items = items_of(text)
+    if (
+        isinstance(items, list)
+        and items
+        and all(isinstance(i, os.PathLike | TextFile) for i in items)
+    ):
+        return ", ".join(item.name if isinstance(item, TextFile) else str(item) for item in items)
+    return otherwise

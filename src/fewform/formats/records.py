@@ -1,0 +1,34 @@
+"""What JSON Lines and CSV share: records with named fields, some of which hold text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from fewform.data.sentence import Sentence
+from fewform.text.tokenizer import Tokenizer
+
+DEFAULT_COLUMN = "text"
+
+
+def matching_name(wanted: str, names: Sequence[str]) -> str | None:
+    """The name itself, or else the only one that differs from it in case and outer spaces alone."""
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def sentences_in(
+    record: Mapping[str, Any],
+    columns: Sequence[str],
+    line: int,
+    tokenizer: Tokenizer,
+    tokenized: bool,
+) -> Iterator[Sentence]:
+    """The sentences of each column, with offsets into its text. Empty text gives an empty one."""
+    others = {name: value for name, value in record.items() if name not in columns}
+    for column in columns:
+        text = "" if record[column] is None else str(record[column])
+        for sentence in list(tokenizer.split_text(text, tokenized)) or [Sentence([], "")]:
+            sentence.line = line
+            sentence.record = {**others, "column": column} if len(columns) > 1 else others
+            yield sentence

@@ -1,0 +1,132 @@
+"""The model file: safetensors with one JSON header and a checksum. Opening one runs no code."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from fewform.errors import InputError
+from fewform.output import replacing
+
+FORMAT_VERSION = 1
+
+# safetensors orders several metadata keys differently from save to save, so there is only one.
+_KEY = "fewform"
+_SIGNATURE = b'{"__metadata__":{"%s":' % _KEY.encode()
+_SIZE_BYTES = 8
+_OTHER_FILES = {
+    b"\x1f\x8b": "a gzip file (unpack it)",
+    b"PK": "a zip archive",
+    b"lCRF": "a CRFsuite model",
+    **{b"\x80" + bytes([protocol]): "a Python pickle" for protocol in range(2, 6)},
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A model's content: its kind, values that JSON can hold, and arrays."""
+
+    kind: str
+    values: Mapping[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+    def checksum(self) -> str:
+        layout = {name: [array.dtype.str, array.shape] for name, array in self.arrays.items()}
+        digest = hashlib.sha256(
+            json.dumps([self.kind, self.values, layout], sort_keys=True).encode()
+        )
+        for name in sorted(self.arrays):
+            digest.update(self.arrays[name].tobytes())
+        return digest.hexdigest()
+
+
+def pack_strings(strings: list[str]) -> NDArray[np.uint8]:
+    """A long list of strings as an array, since the header is limited to 100 MB."""
+    return np.frombuffer(json.dumps(strings, separators=(",", ":")).encode(), np.uint8)
+
+
+def unpack_strings(array: NDArray[Any]) -> list[str]:
+    strings = json.loads(array.tobytes())
+    if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
+        raise ValueError("expected a list of strings")
+    return strings
+
+
+def write(path: str | os.PathLike[str], stored: Stored) -> None:
+    header = {
+        "format": FORMAT_VERSION,
+        "kind": stored.kind,
+        "sha256": stored.checksum(),
+        "values": stored.values,
+    }
+    # safetensors saves an array's memory as it lies, whatever its strides.
+    arrays = {name: np.ascontiguousarray(array) for name, array in stored.arrays.items()}
+    with replacing(path) as stream:
+        stream.write(safetensors.numpy.save(arrays, {_KEY: json.dumps(header, sort_keys=True)}))
+
+
+def read(path: str | os.PathLike[str]) -> Stored:
+    try:
+        with Path(path).open("rb") as stream:
+            data = stream.read(_SIZE_BYTES + len(_SIGNATURE))
+            if data[_SIZE_BYTES:] != _SIGNATURE:
+                raise InputError(f"not a fewform model: it is {_describe(data)}.", path)
+            data += stream.read()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}.", path) from None
+    header_end = _SIZE_BYTES + int.from_bytes(data[:_SIZE_BYTES], "little")
+    if len(data) < header_end:
+        raise damaged(path, "it is cut off")
+    try:
+        layout = json.loads(data[_SIZE_BYTES:header_end])
+        header = json.loads(layout.pop("__metadata__")[_KEY])
+        version = header["format"]
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"written by a newer fewform (model format {version}; this one reads up to "
+                f"{FORMAT_VERSION}). Upgrade fewform.",
+                path,
+            )
+        if len(data) < header_end + max(entry["data_offsets"][1] for entry in layout.values()):
+            raise damaged(path, "it is cut off")
+        stored = Stored(header["kind"], header["values"], safetensors.numpy.load(data))
+        if version != FORMAT_VERSION or stored.checksum() != header["sha256"]:
+            raise damaged(path, "its checksum does not match")
+    except InputError:
+        raise
+    except (
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+        safetensors.SafetensorError,
+    ):
+        raise damaged(path, "its header cannot be read") from None
+    return stored
+
+
+def damaged(path: str | os.PathLike[str], cause: str) -> InputError:
+    return InputError(f"the model is damaged: {cause}. Copy it again, or train it again.", path)
+
+
+def _describe(start: bytes) -> str:
+    if not start:
+        return "an empty file"
+    if start[_SIZE_BYTES - 2 : _SIZE_BYTES] == b"\0\0" and start[_SIZE_BYTES:][:1] in b"{":
+        if _SIGNATURE.startswith(start[_SIZE_BYTES:]):
+            return "cut off after a few bytes"
+        return "another program's safetensors file, or damaged"
+    for magic, name in _OTHER_FILES.items():
+        if start.startswith(magic):
+            return name
+    if all(byte >= 32 or byte in b"\t\r\n" for byte in start):
+        return "a text file. The model, made by `fewform train`, comes before the text"
+    return "some other binary file, or damaged"

@@ -1,0 +1,1 @@
+"""Finding sentences and words in raw text."""

@@ -1,0 +1,25 @@
+"""Finding where sentences begin."""
+
+import regex
+import sentencex
+
+# sentencex never splits inside quotation marks, so one stray mark would fuse many sentences.
+# It sees spaces in their place, as it does for line ends.
+_HIDDEN = regex.compile(r"[\"“”„‟«»‹›‘‚`「」『』\u200b\ufeff]|(?<!\w)['’]|['’](?!\w)|[^\S ]")
+_OPENING = regex.compile(r"(?r)(?:(?<=\s)[^\s\w]+|[\p{Ps}“‘]+)(?<![\p{Sentence_Terminal}])")
+_OPENING_REACH = 8
+
+
+def sentence_starts(paragraph: str) -> list[int]:
+    """The offset of each sentence. The first is 0, and none falls inside a token."""
+    starts, position = [0], 0
+    shown = _HIDDEN.sub(" ", paragraph)
+    for sentence in sentencex.segment("en", shown)[:-1]:
+        position = shown.find(sentence, position) + len(sentence)
+        opening = _OPENING.match(paragraph, max(0, position - _OPENING_REACH), position)
+        start = opening.start() if opening else position
+        before = paragraph[start - 1]
+        # A stop with no space after it, as in an address, ends a sentence only in wide scripts.
+        if start > starts[-1] and (before.isspace() or before not in ".!?'\""):
+            starts.append(start)
+    return starts

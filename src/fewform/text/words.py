@@ -1,0 +1,92 @@
+"""Splitting text into tokens, in any script."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from itertools import chain
+
+import regex
+
+_CACHED_CHUNKS = 200_000
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}ーｰ々]"
+_ATTACHED = r"[\p{M}\p{Cf}--[\u200b\ufeff]]"
+_LETTER = rf"[\p{{L}}\p{{N}}\p{{Pc}}--{_UNSPACED}]"
+_PLAIN = rf"[{_LETTER}\p{{M}}]"
+_URL_PART = rf"[^\s\u200b\ufeff<>\"“”«»()\[\]{{}}\p{{Block=CJK_Symbols_And_Punctuation}}！-／：-？]"
+
+# Every repeat that can fail after it has matched is bounded, so that time stays linear.
+_WHOLE = [
+    # A URL, without the punctuation that follows it in a sentence.
+    rf"(?:[a-zA-Z]{{2,12}}://|[wW]{{3}}\.|mailto:)(?:{_URL_PART}|\({_URL_PART}{{0,200}}\))+"
+    r"(?<![.,;:!?'’।،۔…])",
+    # An e-mail address.
+    rf"{_PLAIN}(?:{_PLAIN}|[.%+'\-]){{0,63}}+@(?:(?:{_PLAIN}|-){{1,63}}+\.){{1,8}}{_PLAIN}++",
+    # A host name, with its path.
+    r"(?:[a-zA-Z0-9][a-zA-Z0-9\-]{0,62}+\.){1,8}(?:com|org|net|edu|gov|info|io|co\.[a-z]{2}"
+    rf"|(?<=\.(?:com|org|edu|gov|ac)\.)[a-z]{{2}}|[a-z]{{2}}(?=/))(?!{_PLAIN}|\.[a-z])"
+    rf"(?:/{_URL_PART}*(?<![.,;:!?'’।،۔…]))?",
+    # A number, time, date or phone number, with letters such as `pm` or `th`.
+    rf"(?:\+(?=\d[\d.\-]{{6}})|\(\d{{2,4}}\)-?(?=\d{{3}}))\d++(?:[.\-]\d++)*+{_PLAIN}*+",
+    rf"\d++(?:[.,:/\-٫٬]\d++)++{_PLAIN}*+",
+    # Initials and abbreviations such as `U.S.`
+    rf"(?:[\p{{Lu}}\p{{Ll}}]\p{{M}}*+\.){{2,8}}(?!{_PLAIN})",
+]
+
+# The only tokens that hold spaces: +44 20 7946 0958, (555) 555-0134, 020 7946 0958, 555 555 0134.
+_SPACED_PHONE = regex.compile(
+    r"(?<![\w+.,/:\-]|\d )("
+    r"\+\d{1,3}(?=(?:[ ().\-]{0,2}\d){7})(?: ?\(\d{1,4}\) ?\d{1,8}| \d{1,10})(?:[ .\-]\d{2,8}){0,4}"
+    r"|\(\d{2,4}\) \d{3,5}[ .\-]?\d{4}"
+    r"|0[1-9]\d{0,3}(?=(?: ?\d){7})(?:(?: \d{3,6}){2}|(?: \d\d){4})"
+    r"|\d{3} \d{3}[ \-]\d{4}"
+    r")(?![\w@]|[.,:/\-]\d)"
+)
+_PHONE_HINT = regex.compile(r"[\d)] [\d(]")
+
+
+class WordSplitter:
+    """Finds tokens. `word_characters` are kept inside words, and at their edges."""
+
+    def __init__(self, word_characters: str = "") -> None:
+        self._word_characters = word_characters
+        # Text repeats itself, so most stretches between spaces are split only once.
+        self._split_chunk: Callable[[str], list[str]] = lru_cache(_CACHED_CHUNKS)(self._tokens_in)
+
+    def __call__(self, text: str) -> list[str]:
+        if not _PHONE_HINT.search(text):
+            return self._split_at_spaces(text)
+        tokens = []
+        for position, piece in enumerate(_SPACED_PHONE.split(text)):
+            tokens += [piece] if position % 2 else self._split_at_spaces(piece)
+        return tokens
+
+    def _split_at_spaces(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self._split_chunk, text.split())))
+
+    @cached_property
+    def _pattern(self) -> regex.Pattern[str]:
+        own = "".join(f"\\U{ord(character):08x}" for character in self._word_characters)
+        lead = f"[{own}]{{0,3}}" if own else ""
+        inside = rf"[{_LETTER}{_ATTACHED}{own}]"
+        # Apostrophes, middle dots and Hebrew's abbreviation marks join the letters around them.
+        joiner = rf"(?:['’·׳״]|(?<=\p{{Hebrew}})\"(?=\p{{Hebrew}}))(?={_LETTER})"
+        word = rf"{lead}{_LETTER}{inside}*+(?:{joiner}{inside}++)*+"
+        unspaced = rf"(?P<unspaced>{_UNSPACED}[{_UNSPACED}{_ATTACHED}]*+)"
+        repeated = r"(?P<mark>[.!?\-=*~+<>#/`—…])(?P=mark)++(?!\p{M})"
+        visible = r"(?![\u200b\ufeff\p{Cf}])\X"
+        return regex.compile("|".join([*_WHOLE, word, unspaced, repeated, visible]), regex.V1)
+
+    def _tokens_in(self, chunk: str) -> list[str]:
+        if chunk.isascii() and chunk.isalnum():
+            return [chunk]
+        tokens = []
+        for match in self._pattern.finditer(chunk):
+            tokens += _dictionary_words(match[0]) if match["unspaced"] else [match[0]]
+        return tokens
+
+
+def _dictionary_words(run: str) -> list[str]:
+    """The words of a script that is written without spaces, by ICU's dictionaries."""
+    from icu4py.breakers import WordBreaker  # Most texts never need its start-up time.
+
+    return list(WordBreaker(run, "und"))
