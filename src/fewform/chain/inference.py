@@ -1,0 +1,129 @@
+"""Posteriors and partition functions of label chains, over the unchecked kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewform.chain import kernels
+from fewform.data.arrays import Doubles, Floats, Ids, Longs
+
+# Potentials are kept within this many nats of the largest, so no sum underflows single precision.
+_RANGE = 25.0
+
+
+def _padded(array: NDArray[np.floating], states: int) -> Floats:
+    width = -(-states // kernels.LANES) * kernels.LANES
+    result = np.zeros((*array.shape[:-1], width), np.float32)
+    result[..., : array.shape[-1]] = array
+    return result
+
+
+def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
+    """Potentials from words × labels of log scores, in which -inf forbids a label.
+
+    Each row is divided by its largest potential, whose log is returned too. The table gets one more
+    row, for the boundary.
+    """
+    words, labels = scores.shape
+    offsets = scores.max(axis=1)
+    if not np.isfinite(offsets).all():
+        raise ValueError("every word needs a label with a finite score")
+    table = _padded(np.empty((words + 1, 0)), labels + 1)
+    shifted = np.maximum(scores - offsets[:, None], -_RANGE, dtype=np.float32)
+    table[:-1, :labels] = np.exp(shifted, out=shifted) * (scores > -np.inf)
+    table[-1, labels] = 1
+    return table, offsets.astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Marginals:
+    posteriors: Floats
+    """Rows × padded labels."""
+    log_z: Doubles
+    """For each sequence, without the offsets of its words' emission rows."""
+    transition_counts: Doubles
+    """Empty unless the sequences were given weights."""
+
+
+class Chain:
+    """A chain whose log transition scores are `[a, b]` or `[a, b, c]`, in reading order.
+
+    The last state is the boundary, which stands before a sequence and once after it.
+    """
+
+    def __init__(self, scores: NDArray[np.floating]) -> None:
+        self.states = len(scores)
+        if scores.shape not in ((self.states,) * 2, (self.states,) * 3) or self.states < 2:
+            raise ValueError(f"transitions of shape {scores.shape} are not square")
+        if not np.isfinite(scores).all():
+            raise ValueError("transition scores must be finite")
+        self.order = scores.ndim - 1
+        self._offset = float(scores.max())
+        self._potentials = np.exp(np.maximum(scores - self._offset, -_RANGE))
+        forward, backward = ((0, 1), (1, 0)) if self.order == 1 else ((1, 0, 2), (1, 2, 0))
+        self._forward = _padded(self._potentials.transpose(forward), self.states)
+        self._backward = _padded(self._potentials.transpose(backward), self.states)
+
+    def marginals(
+        self,
+        emissions: Floats,
+        ids: Ids,
+        bounds: Longs,
+        rows: Ids | None = None,
+        weights: Floats | None = None,
+    ) -> Marginals:
+        """Forward-backward over the sequences `ids[bounds[s]:bounds[s + 1]]`.
+
+        `emissions` comes from `emission_table`. Token i's posterior is added to row `rows[i]`, by
+        default its own. A second-order chain also takes `weights`, one for each sequence; it then
+        returns weighted posteriors, and the expected count of each transition.
+        """
+        width, lengths = self._forward.shape[-1], bounds[1:] - bounds[:-1]
+        if emissions.shape[1] != width or emissions.dtype != np.float32:
+            raise ValueError("the emissions are not an emission table for this chain")
+        if bounds[0] != 0 or bounds[-1] != len(ids) or lengths.min(initial=0) < 0:
+            raise ValueError("the bounds do not divide the tokens")
+        if len(ids) and not 0 <= ids.min() <= ids.max() < len(emissions) - 1:
+            raise ValueError("a token has no row of emissions")
+        if rows is None:
+            rows, row_count = np.arange(len(ids), dtype=np.int32), len(ids)
+        elif len(rows) != len(ids) or rows.min(initial=0) < 0:
+            raise ValueError("each token needs a row for its posterior")
+        else:
+            row_count = rows.max(initial=-1) + 1
+        if weights is not None and (self.order == 1 or len(weights) != len(lengths)):
+            raise ValueError("weights need a second-order chain, and one for each sequence")
+
+        out, log_z = np.zeros((row_count, width), np.float32), np.empty(len(lengths))
+        emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
+        shared = emissions, ids, bounds, self._forward, self._backward, rows, out, log_z
+        lattice = (self.states,) * (self.order - 1) + (width,)
+        alpha, beta = (
+            np.empty((positions, *lattice), np.float32),
+            np.empty((2, *lattice), np.float32),
+        )
+        transition_counts: Doubles = np.empty(0)
+        if self.order == 1:
+            kernels.first_order(*shared, alpha, beta)
+        else:
+            counts = np.zeros((0 if weights is None else self.states, *lattice), np.float32)
+            kernels.second_order(
+                *shared,
+                np.ones(len(lengths), np.float32) if weights is None else weights,
+                counts,
+                alpha,
+                beta,
+                np.empty(positions, np.float32),
+                np.empty((positions, width + 1), np.int32),
+            )
+            if weights is not None:
+                in_order = counts[..., : self.states].transpose(1, 0, 2)
+                transition_counts = in_order * self._potentials.astype(np.float64)
+        return Marginals(out, log_z + (lengths + 1) * self._offset, transition_counts)
+
+    def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:
+        """Each token's likeliest label, and that label's posterior probability."""
+        labels, confidences = np.empty(len(ids), np.int32), np.empty(len(ids))
+        kernels.best_labels(self.marginals(emissions, ids, bounds).posteriors, labels, confidences)
+        return labels, confidences.round(4)

@@ -1,0 +1,287 @@
+"""Scaled forward-backward, first and second order. `chain.inference` checks what is passed here.
+
+There are K labels and the boundary, which is state K. Every array over states is padded with zeros
+to a width W that is a multiple of `LANES`. Token `i` has the potentials `emissions[ids[i]]`, and its
+posterior is added to `out[rows[i]]`.
+
+The vector primitives share this file because Numba's cache notices changes to one file only.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from fewform.data.arrays import Doubles, Floats, Ids, Longs
+from fewform.learn.jit import inlined, kernel
+
+# LLVM leaves loops as short as a tag set scalar, so the kernels spell out their vectors.
+LANES = 8
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    """Eight floats in one register."""
+
+
+_lanes = _Lanes("fewform.lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+
+
+def _primitive(definition: Any) -> Any:
+    return intrinsic(definition)
+
+
+@_primitive
+def _load(typing: Any, array: Any, offset: Any) -> Any:
+    """The eight floats at `offset` in a contiguous array, counted as if it were flat."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return _lanes(array, types.intp), emit
+
+
+@_primitive
+def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.intp, _lanes), emit
+
+
+@_primitive
+def _all(typing: Any, value: Any) -> Any:
+    """`value` in every lane."""
+    return _lanes(types.float32), lambda _, builder, __, given: _broadcast(builder, given[0])
+
+
+@_primitive
+def _times(typing: Any, left: Any, right: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _, builder, __, given: builder.fmul(
+        *given, flags=["fast"]
+    )
+
+
+@_primitive
+def _plus(typing: Any, left: Any, right: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _, builder, __, given: builder.fadd(
+        *given, flags=["fast"]
+    )
+
+
+@_primitive
+def _total(typing: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        parts = [builder.extract_element(arguments[0], cgutils.int32_t(i)) for i in range(LANES)]
+        while len(parts) > 1:
+            parts = [builder.fadd(*pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    return types.float32(_lanes), emit
+
+
+@_primitive
+def _load_all(typing: Any, array: Any, offset: Any) -> Any:
+    """The one float at `offset`, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        value = builder.load(builder.bitcast(address, ir.FloatType().as_pointer()))
+        return _broadcast(builder, value)
+
+    return _lanes(array, types.intp), emit
+
+
+@inlined
+def _mix(weights: Floats, at: int, step: int, table: Floats, base: int, states: Ids, t: int) -> Any:
+    """Σ weights[at + s·step] · table[base + s·W ...], over the states s possible at position t."""
+    width = states.shape[1] - 1
+    total = _all(0.0)
+    for i in range(states[t, width]):
+        s = states[t, i]
+        total = _plus(
+            total, _times(_load_all(weights, at + s * step), _load(table, base + s * width))
+        )
+    return total
+
+
+@kernel
+def first_order(
+    emissions: Floats,
+    ids: Ids,
+    bounds: Longs,
+    forward: Floats,
+    backward: Floats,
+    rows: Ids,
+    out: Floats,
+    log_z: Doubles,
+    alpha: Floats,
+    beta: Floats,
+) -> None:
+    """`forward[a, b]` and `backward[b, a]` weigh label b after a. K² a token.
+
+    `alpha` is scratch of (longest + 1) × W, and `beta` of 2 × W.
+    """
+    boundary, width = len(forward) - 1, forward.shape[1]
+    for sequence in range(len(bounds) - 1):
+        first, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
+        for j in range(width):
+            alpha[0, j] = j == boundary
+        # α_t(b) = e_t(b) Σ_a α_{t-1}(a) T(a, b), scaled to sum to 1
+        product, logs = 1.0, 0.0
+        for t in range(1, length + 1):
+            mass = _all(0.0)
+            for j in range(0, width, LANES):
+                into = _all(0.0)
+                for a in range(boundary + 1):
+                    step = _load(forward, a * width + j)
+                    into = _plus(into, _times(_load_all(alpha, (t - 1) * width + a), step))
+                into = _times(into, _load(emissions, ids[first + t - 1] * width + j))
+                _store(alpha, t * width + j, into)
+                mass = _plus(mass, into)
+            scale = _total(mass)
+            for j in range(t * width, (t + 1) * width, LANES):
+                _store(alpha, j, _times(_load(alpha, j), _all(1 / scale)))
+            product *= scale
+            if not 1e-200 < product < 1e200:
+                logs, product = logs + np.log(product), 1.0
+        stop = 0.0
+        for a in range(boundary + 1):
+            stop += alpha[length, a] * forward[a, boundary]
+            beta[0, a] = a == boundary
+        log_z[sequence] = logs + np.log(product * stop)
+        # β_t(a) = Σ_b T(a, b) e_{t+1}(b) β_{t+1}(b), scaled so that Σ α_t β_t = 1
+        for t in range(length, 0, -1):
+            mass = _all(0.0)
+            for j in range(0, width, LANES):
+                into = _all(0.0)
+                for b in range(boundary + 1):
+                    into = _plus(into, _times(_load_all(beta, b), _load(backward, b * width + j)))
+                _store(beta, width + j, into)
+                mass = _plus(mass, _times(into, _load(alpha, t * width + j)))
+            inverse = _all(1 / _total(mass))
+            word, row = ids[first + t - 1] * width, rows[first + t - 1] * width
+            for j in range(0, width, LANES):
+                into = _times(_load(beta, width + j), inverse)
+                posterior = _times(into, _load(alpha, t * width + j))
+                _store(out, row + j, _plus(_load(out, row + j), posterior))
+                _store(beta, j, _times(into, _load(emissions, word + j)))
+
+
+@kernel
+def second_order(
+    emissions: Floats,
+    ids: Ids,
+    bounds: Longs,
+    forward: Floats,
+    backward: Floats,
+    rows: Ids,
+    out: Floats,
+    log_z: Doubles,
+    weights: Floats,
+    counts: Floats,
+    alpha: Floats,
+    beta: Floats,
+    scales: Floats,
+    states: Ids,
+) -> None:
+    """`forward[b, a, c]` and `backward[b, c, a]` weigh label c after a and b. At most K³ a token.
+
+    A label whose potential is 0 costs nothing. Sequence s adds `weights[s]` times its posteriors.
+    `counts`, unless it is empty, is laid out as `forward` and gets the expected counts over T.
+    Position 1 is the boundary before the first token, and the boundary follows the last.
+    With n = longest + 3, scratch is `alpha` n × (K+1) × W, `beta` 2 × (K+1) × W, `scales` n, and
+    `states` n × (W+1): the states possible at a position, with their number in the last column.
+    """
+    boundary, width = len(forward) - 1, forward.shape[2]
+    plane = (boundary + 1) * width
+    for sequence in range(len(bounds) - 1):
+        first = bounds[sequence] - 2
+        last = bounds[sequence + 1] - first
+        for t in range(last + 1):
+            possible = 0
+            if 2 <= t < last:
+                for c in range(boundary):
+                    states[t, possible] = c
+                    possible += emissions[ids[first + t], c] > 0
+            else:
+                states[t, 0], possible = boundary, 1
+            states[t, width] = possible
+        # α_t(b, c) = e_t(c) Σ_a α_{t-1}(a, b) T(a, b, c) / s_{t-1}, where s_t = Σ α_t
+        alpha[1, boundary, boundary] = scales[1] = 1
+        logs = 0.0
+        for t in range(2, last + 1):
+            mass, inverse = _all(0.0), _all(1 / scales[t - 1])
+            # The last row of `emissions` allows the boundary alone.
+            word = (ids[first + t] if t < last else len(emissions) - 1) * width
+            for i in range(states[t - 1, width]):
+                b = states[t - 1, i]
+                for j in range(0, width, LANES):
+                    into = _mix(
+                        alpha, (t - 1) * plane + b, width, forward, b * plane + j, states, t - 2
+                    )
+                    into = _times(_times(into, inverse), _load(emissions, word + j))
+                    _store(alpha, t * plane + b * width + j, into)
+                    mass = _plus(mass, into)
+            scales[t] = _total(mass)
+            logs += np.log(scales[t])
+        log_z[sequence] = logs
+        # β_{t-1}(a, b) = Σ_c T(a, b, c) γ_t(b, c), where γ_t(b, c) = e_t(c) β_t(b, c) / s_{t-1}
+        for b in range(boundary + 1):
+            for c in range(width):
+                beta[0, b, c] = weights[sequence] / scales[last]
+        for t in range(last, 1, -1):
+            inverse = _all(1 / scales[t - 1])
+            word = (ids[first + t] if t < last else len(emissions) - 1) * width
+            for i in range(states[t - 1, width]):
+                b = states[t - 1, i]
+                for j in range(0, width, LANES):
+                    after = _load(beta, b * width + j)
+                    if t < last:
+                        row = rows[first + t] * width + j
+                        posterior = _times(after, _load(alpha, t * plane + b * width + j))
+                        _store(out, row, _plus(_load(out, row), posterior))
+                    gamma = _times(_times(after, _load(emissions, word + j)), inverse)
+                    _store(beta, b * width + j, gamma)
+                    for k in range(states[t - 2, width] if len(counts) else 0):
+                        a = states[t - 2, k]
+                        cell = b * plane + a * width + j
+                        before = _load_all(alpha, (t - 1) * plane + a * width + b)
+                        _store(counts, cell, _plus(_load(counts, cell), _times(before, gamma)))
+                for j in range(0, width, LANES):
+                    into = _mix(beta, b * width, 1, backward, b * plane + j, states, t)
+                    _store(beta, plane + b * width + j, into)
+            for k in range(states[t - 2, width]):
+                a = states[t - 2, k]
+                for j in range(0, width, LANES):
+                    _store(beta, a * width + j, _all(0.0))
+                for i in range(states[t - 1, width]):
+                    b = states[t - 1, i]
+                    beta[0, a, b] = beta[1, b, a]
+
+
+@kernel
+def best_labels(posteriors: Floats, labels: Ids, confidences: Doubles) -> None:
+    """Each row's likeliest label, and its probability."""
+    for i in range(len(posteriors)):
+        best, highest = 0, posteriors[i, 0]
+        for k in range(1, posteriors.shape[1]):
+            is_better = posteriors[i, k] > highest
+            best = k if is_better else best
+            highest = posteriors[i, k] if is_better else highest
+        labels[i] = best
+        confidences[i] = min(1.0, highest)

@@ -1,0 +1,1 @@
+"""What can be learnt about words without labels, and the tools that learners share."""

@@ -1,0 +1,44 @@
+"""How kernels are compiled: cached on disk, free of the GIL, and announced the first time."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Full `fastmath` would also assume that nothing is infinite.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp"}}
+
+
+def kernel(function: F) -> F:
+    """Compiles on the first call. A kernel checks no bounds, and calls only into its own file."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # No cache folder can be written.
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A part of a kernel. Inlining spares the reference counting on its array arguments."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.announced and module.startswith("fewform."):
+            self.announced = True
+            logging.getLogger("fewform").info(
+                "Compiling for this machine. It takes some seconds, and later runs reuse the result."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
