@@ -120,9 +120,10 @@ def damaged(path: str | os.PathLike[str], cause: str) -> InputError:
 def _describe(start: bytes) -> str:
     if not start:
         return "an empty file"
-    if start[_SIZE_BYTES - 2 : _SIZE_BYTES] == b"\0\0" and start[_SIZE_BYTES:][:1] in b"{":
-        if _SIGNATURE.startswith(start[_SIZE_BYTES:]):
-            return "cut off after a few bytes"
+    size, rest = start[:_SIZE_BYTES], start[_SIZE_BYTES:]
+    if size[3:] and not any(size[3:]) and _SIGNATURE.startswith(rest):
+        return "cut off after a few bytes"
+    if not any(size[4:]) and rest.startswith(b"{"):
         return "another program's safetensors file, or damaged"
     for magic, name in _OTHER_FILES.items():
         if start.startswith(magic):

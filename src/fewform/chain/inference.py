@@ -1,5 +1,6 @@
 """Posteriors and partition functions of label chains, over the unchecked kernels."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,17 @@ from fewform.data.arrays import Doubles, Floats, Ids, Longs
 _RANGE = 25.0
 
 
+def _zeros(*shape: int) -> Floats:
+    """Aligned to the vector registers, which NumPy does not promise. Split loads cost a third more."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 8, np.float32)
+    skip = -memory.__array_interface__["data"][0] % 32 // 4
+    return memory[skip : skip + size].reshape(shape)
+
+
 def _padded(array: NDArray[np.floating], states: int) -> Floats:
     width = -(-states // kernels.LANES) * kernels.LANES
-    result = np.zeros((*array.shape[:-1], width), np.float32)
+    result = _zeros(*array.shape[:-1], width)
     result[..., : array.shape[-1]] = array
     return result
 
@@ -99,15 +108,12 @@ class Chain:
         emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
         shared = emissions, ids, bounds, self._forward, self._backward, rows, out, log_z
         lattice = (self.states,) * (self.order - 1) + (width,)
-        alpha, beta = (
-            np.empty((positions, *lattice), np.float32),
-            np.empty((2, *lattice), np.float32),
-        )
+        alpha, beta = _zeros(2, positions, *lattice)
         transition_counts: Doubles = np.empty(0)
         if self.order == 1:
             kernels.first_order(*shared, alpha, beta)
         else:
-            counts = np.zeros((0 if weights is None else self.states, *lattice), np.float32)
+            counts = _zeros(0 if weights is None else self.states, *lattice)
             kernels.second_order(
                 *shared,
                 np.ones(len(lengths), np.float32) if weights is None else weights,
@@ -115,6 +121,7 @@ class Chain:
                 alpha,
                 beta,
                 np.empty(positions, np.float32),
+                np.empty(positions, np.int32),
                 np.empty((positions, width + 1), np.int32),
             )
             if weights is not None:

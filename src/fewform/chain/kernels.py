@@ -7,6 +7,7 @@ posterior is added to `out[rows[i]]`.
 The vector primitives share this file because Numba's cache notices changes to one file only.
 """
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,39 +19,67 @@ from numba.extending import intrinsic, models, register_model
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.learn.jit import inlined, kernel
 
-# LLVM leaves loops as short as a tag set scalar, so the kernels spell out their vectors.
-LANES = 8
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# LLVM leaves loops as short as a tag set scalar, so the kernels spell out their vectors. One vector
+# is three registers of eight floats: three sums in flight hide the latency of each.
+_PARTS, _PART_LANES = 3, 8
+LANES = _PARTS * _PART_LANES
+_PART = ir.VectorType(ir.FloatType(), _PART_LANES)
+_VECTOR = ir.ArrayType(_PART, _PARTS)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
-    """Eight floats in one register."""
+    """`LANES` floats, held in registers."""
 
 
 _lanes = _Lanes("fewform.lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
-
-
-def _broadcast(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
-
-
 def _primitive(definition: Any) -> Any:
     return intrinsic(definition)
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of element `arguments[1]` in the contiguous array `arguments[0]`, counted as if it were flat."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])
+
+
+def _part_addresses(context: Any, builder: Any, *call: Any) -> list[Any]:
+    first = builder.bitcast(_address(context, builder, *call), _PART.as_pointer())
+    return [builder.gep(first, [cgutils.int32_t(i)]) for i in range(_PARTS)]
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_PART(ir.Undefined), value, cgutils.int32_t(0))
+    part = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, _PART_LANES)(None))
+    return cgutils.pack_array(builder, [part] * _PARTS)
+
+
+def _lane_by_lane(instruction: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, vector) for vector in arguments), strict=True)
+        parts = [getattr(builder, instruction)(*pair, flags=["contract"]) for pair in pairs]
+        return cgutils.pack_array(builder, parts)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@_primitive
+def _times(typing: Any, left: Any, right: Any) -> Any:
+    return _lane_by_lane("fmul")
+
+
+@_primitive
+def _plus(typing: Any, left: Any, right: Any) -> Any:
+    return _lane_by_lane("fadd")
+
+
 @_primitive
 def _load(typing: Any, array: Any, offset: Any) -> Any:
-    """The eight floats at `offset` in a contiguous array, counted as if it were flat."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        addresses = _part_addresses(context, builder, *call)
+        return cgutils.pack_array(builder, [builder.load(at, align=4) for at in addresses])
 
     return _lanes(array, types.intp), emit
 
@@ -58,7 +87,8 @@ def _load(typing: Any, array: Any, offset: Any) -> Any:
 @_primitive
 def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        for i, address in enumerate(_part_addresses(context, builder, signature, arguments)):
+            builder.store(builder.extract_value(arguments[2], i), address, align=4)
 
     return types.void(array, types.intp, _lanes), emit
 
@@ -70,40 +100,25 @@ def _all(typing: Any, value: Any) -> Any:
 
 
 @_primitive
-def _times(typing: Any, left: Any, right: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda _, builder, __, given: builder.fmul(
-        *given, flags=["fast"]
-    )
+def _load_all(typing: Any, array: Any, offset: Any) -> Any:
+    """The one float at `offset`, in every lane."""
 
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return _broadcast(builder, builder.load(_address(context, builder, *call)))
 
-@_primitive
-def _plus(typing: Any, left: Any, right: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda _, builder, __, given: builder.fadd(
-        *given, flags=["fast"]
-    )
+    return _lanes(array, types.intp), emit
 
 
 @_primitive
 def _total(typing: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        parts = [builder.extract_element(arguments[0], cgutils.int32_t(i)) for i in range(LANES)]
-        while len(parts) > 1:
-            parts = [builder.fadd(*pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
-        return parts[0]
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _PART])
+        name = f"llvm.vector.reduce.fadd.v{_PART_LANES}f32"
+        part = reduce(builder.fadd, cgutils.unpack_tuple(builder, arguments[0]))
+        add = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add, [ir.FloatType()(0), part], fastmath=["reassoc", "nsz"])
 
     return types.float32(_lanes), emit
-
-
-@_primitive
-def _load_all(typing: Any, array: Any, offset: Any) -> Any:
-    """The one float at `offset`, in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        value = builder.load(builder.bitcast(address, ir.FloatType().as_pointer()))
-        return _broadcast(builder, value)
-
-    return _lanes(array, types.intp), emit
 
 
 @inlined
@@ -134,7 +149,7 @@ def first_order(
 ) -> None:
     """`forward[a, b]` and `backward[b, a]` weigh label b after a. K² a token.
 
-    `alpha` is scratch of (longest + 1) × W, and `beta` of 2 × W.
+    `alpha` is scratch of (longest + 1) × W, and `beta` of at least 2 × W.
     """
     boundary, width = len(forward) - 1, forward.shape[1]
     for sequence in range(len(bounds) - 1):
@@ -197,6 +212,7 @@ def second_order(
     alpha: Floats,
     beta: Floats,
     scales: Floats,
+    words: Ids,
     states: Ids,
 ) -> None:
     """`forward[b, a, c]` and `backward[b, c, a]` weigh label c after a and b. At most K³ a token.
@@ -204,8 +220,9 @@ def second_order(
     A label whose potential is 0 costs nothing. Sequence s adds `weights[s]` times its posteriors.
     `counts`, unless it is empty, is laid out as `forward` and gets the expected counts over T.
     Position 1 is the boundary before the first token, and the boundary follows the last.
-    With n = longest + 3, scratch is `alpha` n × (K+1) × W, `beta` 2 × (K+1) × W, `scales` n, and
+    With n = longest + 3, scratch is `alpha` and `beta` n × (K+1) × W, `scales` and `words` n, and
     `states` n × (W+1): the states possible at a position, with their number in the last column.
+    `beta[t]` turns from β_t into γ_t, and `beta[0]` holds the next β before it is transposed.
     """
     boundary, width = len(forward) - 1, forward.shape[2]
     plane = (boundary + 1) * width
@@ -213,28 +230,25 @@ def second_order(
         first = bounds[sequence] - 2
         last = bounds[sequence + 1] - first
         for t in range(last + 1):
+            # The last row of `emissions` allows the boundary alone.
+            words[t] = ids[first + t] if 2 <= t < last else len(emissions) - 1
             possible = 0
-            if 2 <= t < last:
-                for c in range(boundary):
-                    states[t, possible] = c
-                    possible += emissions[ids[first + t], c] > 0
-            else:
-                states[t, 0], possible = boundary, 1
+            for c in range(boundary + 1):
+                states[t, possible] = c
+                possible += emissions[words[t], c] > 0
             states[t, width] = possible
         # α_t(b, c) = e_t(c) Σ_a α_{t-1}(a, b) T(a, b, c) / s_{t-1}, where s_t = Σ α_t
         alpha[1, boundary, boundary] = scales[1] = 1
         logs = 0.0
         for t in range(2, last + 1):
             mass, inverse = _all(0.0), _all(1 / scales[t - 1])
-            # The last row of `emissions` allows the boundary alone.
-            word = (ids[first + t] if t < last else len(emissions) - 1) * width
             for i in range(states[t - 1, width]):
                 b = states[t - 1, i]
                 for j in range(0, width, LANES):
                     into = _mix(
                         alpha, (t - 1) * plane + b, width, forward, b * plane + j, states, t - 2
                     )
-                    into = _times(_times(into, inverse), _load(emissions, word + j))
+                    into = _times(_times(into, inverse), _load(emissions, words[t] * width + j))
                     _store(alpha, t * plane + b * width + j, into)
                     mass = _plus(mass, into)
             scales[t] = _total(mass)
@@ -243,35 +257,41 @@ def second_order(
         # β_{t-1}(a, b) = Σ_c T(a, b, c) γ_t(b, c), where γ_t(b, c) = e_t(c) β_t(b, c) / s_{t-1}
         for b in range(boundary + 1):
             for c in range(width):
-                beta[0, b, c] = weights[sequence] / scales[last]
+                beta[last, b, c] = weights[sequence] / scales[last]
         for t in range(last, 1, -1):
             inverse = _all(1 / scales[t - 1])
-            word = (ids[first + t] if t < last else len(emissions) - 1) * width
             for i in range(states[t - 1, width]):
                 b = states[t - 1, i]
+                cell = t * plane + b * width
                 for j in range(0, width, LANES):
-                    after = _load(beta, b * width + j)
+                    after = _load(beta, cell + j)
                     if t < last:
                         row = rows[first + t] * width + j
-                        posterior = _times(after, _load(alpha, t * plane + b * width + j))
+                        posterior = _times(after, _load(alpha, cell + j))
                         _store(out, row, _plus(_load(out, row), posterior))
-                    gamma = _times(_times(after, _load(emissions, word + j)), inverse)
-                    _store(beta, b * width + j, gamma)
-                    for k in range(states[t - 2, width] if len(counts) else 0):
+                    gamma = _times(after, _load(emissions, words[t] * width + j))
+                    _store(beta, cell + j, _times(gamma, inverse))
+                for j in range(0, width, LANES):
+                    _store(
+                        beta, b * width + j, _mix(beta, cell, 1, backward, b * plane + j, states, t)
+                    )
+            for k in range(states[t - 2, width]):
+                a = states[t - 2, k]
+                for j in range(0, width, LANES):
+                    _store(beta, (t - 1) * plane + a * width + j, _all(0.0))
+                for i in range(states[t - 1, width]):
+                    b = states[t - 1, i]
+                    beta[t - 1, a, b] = beta[0, b, a]
+        # counts(a, b, c) += α_{t-1}(a, b) γ_t(b, c), one b at a time so that its plane stays cached
+        for b in range(len(counts)):
+            for t in range(2, last + 1):
+                for j in range(0, width if emissions[words[t - 1], b] > 0 else 0, LANES):
+                    gamma = _load(beta, t * plane + b * width + j)
+                    for k in range(states[t - 2, width]):
                         a = states[t - 2, k]
                         cell = b * plane + a * width + j
                         before = _load_all(alpha, (t - 1) * plane + a * width + b)
                         _store(counts, cell, _plus(_load(counts, cell), _times(before, gamma)))
-                for j in range(0, width, LANES):
-                    into = _mix(beta, b * width, 1, backward, b * plane + j, states, t)
-                    _store(beta, plane + b * width + j, into)
-            for k in range(states[t - 2, width]):
-                a = states[t - 2, k]
-                for j in range(0, width, LANES):
-                    _store(beta, a * width + j, _all(0.0))
-                for i in range(states[t - 1, width]):
-                    b = states[t - 1, i]
-                    beta[0, a, b] = beta[1, b, a]
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import canonical
+from fewform.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Corpus:
             if sentence:
                 stream.extend(map(spellings.__getitem__, sentence))
                 bounds.append(len(stream))
+        if "" in spellings:
+            raise InputError("the text has an empty token. Remove it.")
         types: defaultdict[str, int] = defaultdict(count().__next__)
         type_of = np.array([types[canonical(word)] for word in spellings], np.int32)
         ids = np.frombuffer(stream, np.int32)

@@ -10,9 +10,9 @@ from fewform.formats.lines import FilePath, name_of, numbered_lines
 
 PrototypeSource = FilePath | Mapping[str, Iterable[str]] | Prototypes
 
-_MARK = r"(?:\s*+\(\s*+(?P<mark>open|closed)\s*+\))?"
+_MARK = r"(?:\s*+\(\s*+(?P<mark>open|closed)\s*+\)\s*+)?"
 # A label may hold colons, so the colon that ends it is the first with a space after it.
-_ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}\s*+[:：](?:\s|$)", re.I)
+_ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}[:：](?:\s|$)", re.I)
 _TIGHT_ENTRY = re.compile(rf"(?P<label>[^\s:：]+?){_MARK}\s*+[:：]", re.I)
 _KEY = re.compile(rf"(?P<label>.*?){_MARK}", re.I | re.S)
 _COMMENT = re.compile(r"#(?:$|\s(?!\s*+\((?:open|closed)\)\s*+:))", re.I)

@@ -8,6 +8,8 @@ import sentencex
 _HIDDEN = regex.compile(r"[\"“”„‟«»‹›‘‚`「」『』\u200b\ufeff]|(?<!\w)['’]|['’](?!\w)|[^\S ]")
 _OPENING = regex.compile(r"(?r)(?:(?<=\s)[^\s\w]+|[\p{Ps}“‘]+)(?<![\p{Sentence_Terminal}])")
 _OPENING_REACH = 8
+# A stop with no space after it, as in an address, ends nothing. Nor does that of `"Stop!" said he`.
+_GOES_ON = regex.compile(r"(?<=[.!?'\"])|(?<=[\"'\p{Pf}\p{Pi})]\s{1,8})\p{Ll}")
 
 
 def sentence_starts(paragraph: str) -> list[int]:
@@ -18,8 +20,6 @@ def sentence_starts(paragraph: str) -> list[int]:
         position = shown.find(sentence, position) + len(sentence)
         opening = _OPENING.match(paragraph, max(0, position - _OPENING_REACH), position)
         start = opening.start() if opening else position
-        before = paragraph[start - 1]
-        # A stop with no space after it, as in an address, ends a sentence only in wide scripts.
-        if start > starts[-1] and (before.isspace() or before not in ".!?'\""):
+        if start > starts[-1] and not _GOES_ON.match(paragraph, start):
             starts.append(start)
     return starts

@@ -1,0 +1,3 @@
+from fewform.cli import main
+
+main(prog_name="fewform")

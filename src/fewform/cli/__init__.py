@@ -1,0 +1,18 @@
+"""The command line. It only parses arguments and prints; heavy imports wait until a command runs."""
+
+import click
+
+from fewform.cli.run import run
+from fewform.cli.score import score
+from fewform.cli.train import train
+
+
+@click.group(commands=[train, run, score], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="fewform")
+def main() -> None:
+    """Learn the structure of language from raw text and a few example words.
+
+    \b
+    fewform train tagger book.txt --prototypes english.txt -o english.model
+    fewform run english.model letter.txt
+    """

@@ -1,0 +1,95 @@
+"""Everything that a command prints besides its results: progress, warnings and errors."""
+
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from fewform import progress
+from fewform.errors import InputError, InputWarning
+
+_INTERRUPTED = 130
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+def _say(message: str) -> None:
+    from fewform.formats.readable import printable
+
+    # `print` looks `sys.stderr` up anew, so a progress bar can move the line above itself.
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def reporting(quiet: bool, bars: bool = True) -> Iterator[None]:
+    """Shows what the library reports, and turns bad input into one message and exit status 1."""
+    logger, notes = logging.getLogger("fewform"), _Notes()
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(warnings.catch_warnings())
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
+            # Unwinding on SIGTERM removes a half-written file.
+            previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, previous)
+            if not quiet:
+                logger.setLevel(logging.INFO)
+                logger.addHandler(notes)
+                stack.callback(logger.removeHandler, notes)
+                if bars and sys.stderr.isatty():
+                    stack.enter_context(_progress_bars())
+            yield
+    except InputError as error:
+        _say(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        _say("Error: out of memory. Use less text or fewer --workers.")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+    @contextmanager
+    def display(description: str, total: int | None) -> Iterator[progress.Advance]:
+        task = bars.add_task(description, total=total)
+        yield lambda amount: bars.advance(task, amount)
+        bars.remove_task(task)
+
+    with bars, progress.shown_by(display):
+        yield
+
+
+@contextmanager
+def results(path: str | None = None) -> Iterator[Callable[[str], Any]]:
+    """A function that writes UTF-8 to `path` or standard output, whatever the locale."""
+    if path not in (None, "-"):
+        from fewform.output import replacing_text
+
+        with replacing_text(str(path)) as stream:
+            yield lambda text: stream.write(text.encode())
+        return
+    try:
+        yield lambda text: click.echo(text.encode(), nl=False)
+    except OSError as error:
+        # Python would fail on the same bytes again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has all that it wants.
+            sys.exit(0)
+        raise InputError(f"cannot be written: {error.strerror}.", "standard output") from None

@@ -1,0 +1,117 @@
+"""Options that several commands share, and what they turn into."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from fewform.errors import InputError
+from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
+
+if TYPE_CHECKING:
+    from fewform.formats.reading import TextFile
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Files are checked where they are read, so that a missing one is bad input and not a wrong call.
+FILE = click.Path(allow_dash=True, readable=False)
+
+
+def choice(names: Iterable[str]) -> click.Choice[str]:
+    return click.Choice(list(names), case_sensitive=False)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _known_encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is no encoding. Try utf-16 or cp1252.") from None
+    return name
+
+
+file_options = _together(
+    click.option(
+        "--input-format", type=choice(INPUT_FORMATS), help="Overrides what the extension says."
+    ),
+    click.option(
+        "--encoding", default="utf-8", metavar="NAME", callback=_known_encoding, show_default=True
+    ),
+    click.option(
+        "--tag-column",
+        type=choice(TAG_COLUMNS),
+        default="upos",
+        show_default=True,
+        help="The column of CoNLL-U that holds labels.",
+    ),
+)
+
+text_options = _together(
+    click.option(
+        "--tokenized", is_flag=True, help="A sequence a line, with spaces between tokens."
+    ),
+    click.option("--unit", type=choice(UNITS), help="What one sequence of raw text is."),
+    click.option(
+        "--word-characters", metavar="CHARS", help='Keep these inside words, as in "\'-".'
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="NAME",
+        help="The field of JSON Lines or CSV that holds the text. Repeatable.",
+    ),
+    file_options,
+)
+
+common_options = _together(
+    click.option("--seed", type=click.IntRange(0), metavar="N", help="Seeds random choices."),
+    click.option(
+        "--workers",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Threads; by default all cores.",
+    ),
+    click.option("-q", "--quiet", is_flag=True, help="Show no progress; warnings still show."),
+)
+
+
+def text_files(paths: Iterable[str], options: Mapping[str, Any]) -> list["TextFile"]:
+    from fewform.formats.reading import TextFile
+
+    how = {name: options[name] for name in ("tokenized", "columns") if name in options}
+    how |= {name: options[name] for name in ("encoding", "tag_column")}
+    return [TextFile(path, options["input_format"], **how) for path in paths]
+
+
+def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that were given. The others stay as the model has them."""
+    names = "method", "unit", "word_characters", "seed", "workers"
+    return {name: options[name] for name in names if options.get(name) is not None}
+
+
+def check_output(output: str, inputs: Iterable[str | None]) -> None:
+    """Refuses, before any work is done, an output that cannot be written or would replace an input."""
+    target = Path(output)
+    if os.path.isdir(target) or not os.path.isdir(target.parent):  # noqa: PTH112 (these never raise)
+        raise InputError("cannot be written. Name a file in a folder that exists.", output)
+    if not os.path.isfile(target):  # noqa: PTH113
+        return
+    for path in filter(None, inputs):
+        try:
+            status = os.fstat(0) if path == "-" else Path(path).stat()
+        except OSError:
+            continue
+        if os.path.samestat(status, target.stat()):
+            raise InputError("is also an input, which would be lost. Give -o another name.", output)

@@ -1,0 +1,105 @@
+"""The facts about each word type that can simply be counted."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count, repeat
+
+import numpy as np
+from scipy import sparse
+
+from fewform.data.arrays import Ids, Longs
+from fewform.data.corpus import Corpus
+from fewform.learn.matrices import Sparse
+from fewform.learn.neighbours import following
+from fewform.learn.spelling import Shape, Spellings, shape_of
+
+AFFIXES = (*(f"prefix{n}" for n in range(1, 6)), *(f"suffix{n}" for n in range(1, 5)))
+
+# Two more shapes, which only a word's use shows.
+INITIAL = len(Shape)
+"""Capitalised, but seen only where any word may be, and never in lower case."""
+RAISED = len(Shape) + 1
+"""Capitalised within a sentence, though its lower-case twin is commoner."""
+
+_LONGEST_AFFIX = 4
+_FEWEST_STEMS = 8
+_FIRST_IDEOGRAPH = "\u2e80"
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Arrays have a row for each word of a corpus. Neighbour counts have one more, the boundary."""
+
+    counts: Longs
+    lengths: Longs
+    neighbours: dict[int, Sparse]
+    """For the offsets ±1 and ±2, how often each word stands that far from each word."""
+    groups: dict[str, Ids]
+    """Each word's number among the values of an affix template, of "folded" and of "shape"."""
+    values: dict[str, list[str]]
+    written_shapes: Ids
+    inner_counts: Longs
+    """How often the word follows another word, where a capital means something."""
+    alternations: Sparse
+    """Words × affixes whose addition or removal gives another word. A row has length 1 or 0."""
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Lexicon":
+        spellings, groups, values = Spellings(corpus.words), {}, {}
+        for template in (*AFFIXES, "folded"):
+            groups[template], values[template] = spellings.numbered(template)
+        neighbours = {distance: following(corpus, distance) for distance in (1, 2)}
+        neighbours |= {-distance: after.T.tocsr() for distance, after in neighbours.items()}
+        shapes = np.array(list(map(shape_of, corpus.words)), np.int32)
+        is_word = np.append(shapes != Shape.PUNCTUATION, False).astype(np.float32)
+        inner_counts = (neighbours[-1] @ is_word)[:-1].astype(np.int64)
+        groups["shape"] = _shapes_in_use(shapes, corpus.counts, inner_counts, groups["folded"])
+        return cls(
+            corpus.counts,
+            np.array(list(map(len, corpus.words))),
+            neighbours,
+            groups,
+            values,
+            shapes,
+            inner_counts,
+            _alternations(values["folded"])[groups["folded"]],
+        )
+
+
+def _shapes_in_use(written: Ids, counts: Longs, inner_counts: Longs, folded: Ids) -> Ids:
+    """Tells the capitals that mark a name from those that only begin a sentence or stress a word."""
+    twin_counts = np.bincount(folded, counts * (written == Shape.LOWER))[folded]
+    capitalised, mostly_initial = written == Shape.CAPITALISED, inner_counts <= 0.2 * counts
+    shapes = written.copy()
+    shapes[(capitalised | (written == Shape.UPPER)) & (twin_counts > counts)] = RAISED
+    shapes[capitalised & (twin_counts > 0) & mostly_initial] = Shape.LOWER
+    shapes[capitalised & (twin_counts == 0) & (inner_counts == 0)] = INITIAL
+    return shapes
+
+
+def _alternations(words: list[str]) -> Sparse:
+    """`walk` takes -ed and `walked` sheds it; affixes that few stems take are left out."""
+    index = dict(zip(words, count()))
+    lengths = np.array(list(map(len, words)))
+    # One letter is no stem, but one ideograph is.
+    shortest_stem = 2 - np.array([word >= _FIRST_IDEOGRAPH for word in words])
+    affixes: defaultdict[tuple[bool, str], int] = defaultdict(count().__next__)
+    stems, wholes, numbers = [], [], []
+    for size in range(1, _LONGEST_AFFIX + 1):
+        for at_end in (True, False):
+            stem, affix = slice(None, -size), slice(-size, None)
+            if not at_end:
+                stem, affix = slice(size, None), slice(None, size)
+            found = np.array(list(map(index.get, [word[stem] for word in words], repeat(-1))))
+            longer = np.flatnonzero((found >= 0) & (lengths - size >= shortest_stem)).tolist()
+            stems += found[longer].tolist()
+            wholes += longer
+            numbers += [affixes[at_end, words[i][affix]] for i in longer]
+    columns = 2 * np.array(numbers, np.int32)
+    cells = np.array(stems + wholes, np.int32), np.concatenate([columns, columns + 1])
+    shape = len(words), 2 * len(affixes) + 1
+    table = sparse.csr_array((np.ones(2 * len(columns), np.float32), cells), shape)
+    table = table[:, np.flatnonzero(table.sum(axis=0) >= _FEWEST_STEMS)]
+    sizes = np.diff(table.indptr)
+    table.data /= np.sqrt(sizes.repeat(sizes))
+    return table

@@ -1,0 +1,84 @@
+"""Features of how a word is written. Each template gives every word exactly one value."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from itertools import count
+from unicodedata import category
+
+import numpy as np
+
+from fewform.data.arrays import Ids
+from fewform.data.forms import folded
+
+
+class Shape(IntEnum):
+    NUMBER = 0
+    PUNCTUATION = 1
+    SYMBOL = 2
+    MIXED = 3
+    UPPER = 4
+    CAPITALISED = 5
+    LOWER = 6
+
+
+def shape_of(word: str) -> Shape:
+    """A word in a script without case is LOWER."""
+    if not word.isalpha():
+        kinds = {category(character)[0] for character in set(word)}
+        if "N" in kinds:
+            return Shape.MIXED if "L" in kinds else Shape.NUMBER
+        if "L" not in kinds:
+            return Shape.SYMBOL if "S" in kinds else Shape.PUNCTUATION
+    if word[0].istitle():
+        return Shape.UPPER if len(word) > 1 and word.isupper() else Shape.CAPITALISED
+    return Shape.LOWER
+
+
+class Spellings:
+    """The spelling of a list of words."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+        self.folded = list(map(folded, words))
+
+    def values(self, template: str) -> list[str]:
+        return TEMPLATES[template](self)
+
+    def numbered(self, template: str) -> tuple[Ids, list[str]]:
+        """Each word's value as a number, and the value that each number stands for."""
+        return numbered(self.values(template))
+
+
+def numbered(values: Sequence[str]) -> tuple[Ids, list[str]]:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), list(numbers)
+
+
+Template = Callable[[Spellings], list[str]]
+
+
+def _prefix(length: int) -> Template:
+    return lambda spellings: [word[:length] for word in spellings.folded]
+
+
+def _suffix(length: int) -> Template:
+    return lambda spellings: [word[-length:] for word in spellings.folded]
+
+
+def _test(holds: Callable[[str], bool]) -> Template:
+    """A word that fails the test has the empty value, which is no feature."""
+    return lambda spellings: ["yes" if holds(word) else "" for word in spellings.words]
+
+
+_SHAPE_NAMES = [shape.name for shape in Shape]
+
+TEMPLATES: dict[str, Template] = {
+    **{f"prefix{length}": _prefix(length) for length in range(1, 6)},
+    **{f"suffix{length}": _suffix(length) for length in range(1, 5)},
+    "folded": lambda spellings: spellings.folded,
+    "shape": lambda spellings: [_SHAPE_NAMES[shape_of(word)] for word in spellings.words],
+    "capital": _test(lambda word: word[:1].isupper()),
+    "hyphen": _test(lambda word: "-" in word),
+    "digit": _test(lambda word: any(map(str.isdigit, word))),
+}

@@ -1,0 +1,1 @@
+"""Tagging from prototypes."""

@@ -1,0 +1,183 @@
+"""What the networks are shown in each round. Cues are scaled to lie mostly between -3 and 3.
+
+After any change here, `benchmarks/tune.py` must fit the networks again.
+"""
+
+import numpy as np
+
+from fewform.data.arrays import Floats
+from fewform.learn.matrices import one_hot, row_sums, softmax, unit_rows, with_boundary
+from fewform.learn.space import WordSpace
+from fewform.learn.traits import RARE_COUNT
+from fewform.tag.evidence import Evidence
+from fewform.tag.network import Cues, Rows
+from fewform.tag.regression import Regression
+from fewform.tag.standards import standard_for
+
+_SAMPLE = 1000
+_COUNT_BANDS = 8
+_USUAL_LOG_SHARE = -3.5
+_LABEL_VIEWS = "context", "company", "suffix", "paradigm", "alternation"
+_LABEL_TRAITS = (
+    "length",
+    "burstiness in class",
+    "breaks before",
+    "breaks after",
+    "rare words before",
+    "rare words after",
+)
+
+
+def first_cues(space: WordSpace, evidence: Evidence) -> Cues:
+    """How much each word is like each label's prototypes, and what kind of label each is."""
+    regression = Regression(space, evidence)
+    examples, targets, counts = regression.examples, regression.targets, space.lexicon.counts
+    averaging = (targets / targets.sum(axis=0)).T
+
+    # Some labels score high for any word. Measure that on words drawn by the root of their count.
+    reach = np.sqrt(counts).cumsum()
+    marks = np.linspace(0, reach[-1], min(_SAMPLE, len(counts)), endpoint=False)
+    sample = regression.likenesses(np.searchsorted(reach, marks).astype(np.int32))
+    usual = regression.coefficients @ regression.kernel(sample)
+    usual_mean, usual_spread = usual.mean(axis=1)[:, None], usual.std(axis=1)[:, None] + 1e-3
+
+    labels = _standard_cues(evidence)
+    for name, values in space.traits.items():
+        labels[f"prototypes' {name}"] = averaging @ values[examples]
+    frequency, sizes = labels["prototypes' count in any case"], np.log(targets.sum(axis=0))
+    centres = averaging @ space.views["context"][examples]
+    rare_centre = space.views["context"][counts <= max(RARE_COUNT, counts.min())].mean(axis=0)
+    ones = np.ones(len(averaging), np.float32)
+    labels |= {
+        "constant": ones,
+        "labels": ones * np.log(len(ones) / 16),
+        "prototypes": ones * (sizes.mean() - 1),
+        "prototypes, against other labels'": sizes - sizes.mean(),
+        "prototypes' count, against other labels'": frequency - np.median(frequency),
+        "prototypes' agreement": 2 * (centres**2).sum(axis=1),
+        "prototypes' likeness to rare words": 6 * centres @ rare_centre,
+    }
+
+    def pairs(rows: Rows) -> dict[str, Floats]:
+        likenesses = regression.likenesses(rows)
+        scores = regression.coefficients @ regression.kernel(likenesses)
+        return {
+            "regression": 10 * scores,
+            "regression's lead": 10 * _lead(scores),
+            "regression, against other words'": (scores - usual_mean) / (2 * usual_spread),
+            "prototypes' shape": averaging @ likenesses["shape"],
+            "prototypes' ending": 2 * averaging @ likenesses["suffix"],
+            "prototypes' paradigm": 2 * averaging @ likenesses["paradigm"],
+            "prototypes' alternations": 3 * averaging @ likenesses["alternations"],
+            "twin of a prototype": 2 * np.minimum(targets.T @ likenesses["folded"], 1),
+            "standard share": _standard_share(labels, space.traits["rarity"][rows]),
+        }
+
+    return Cues(space.traits, labels, pairs)
+
+
+def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Floats) -> Cues:
+    """What the first round's guesses for all the words say about each one."""
+    lexicon, guesses = space.lexicon, beliefs(scores, evidence)
+    counts = lexicon.counts.astype(np.float32)
+    roots = np.sqrt(counts)[:, None]
+    weighted = guesses * roots
+    sure = weighted * guesses + np.float32(1e-12)
+
+    # Of the prototypes' own traits, only those that tell how large a label is still matter.
+    kept = "count", "rare words in class", "agreement", "likeness"
+    labels = {
+        name: values
+        for name, values in first.labels.items()
+        if not name.startswith("prototypes' ") or name.removeprefix("prototypes' ").startswith(kept)
+    }
+    tokens = counts @ guesses
+    for name, standard, shares in (
+        ("share", "standard share", tokens / counts.sum()),
+        ("share of words", "standard share of rare words", guesses.mean(axis=0)),
+    ):
+        labels[name] = (_log(shares) - _USUAL_LOG_SHARE) / 2
+        labels[f"{name} below the standard"] = 2 * (
+            labels[standard] - labels["standard"] * labels[name]
+        )
+    labels["prototypes' part"] = _log(
+        counts[evidence.examples] @ guesses[evidence.examples] / tokens
+    )
+    for name in _LABEL_TRAITS:
+        values = space.traits[name]
+        labels[f"words' {name}"] = 2 * (
+            values @ sure / sure.sum(axis=0) - values @ roots / roots.sum()
+        )
+
+    bands = np.minimum(np.log2(counts).astype(np.int32), _COUNT_BANDS - 1)
+    by_band = _log_shares(one_hot(bands).T @ guesses + np.float32(0.1))
+    by_class = _log_shares(space.classes.T @ weighted + np.float32(0.01))
+    by_twins = one_hot(lexicon.groups["folded"]).T @ weighted
+    centres = {name: unit_rows(sure.T @ space.views[name]) for name in _LABEL_VIEWS}
+    sides = {}
+    for side, offset in ("before", -1), ("after", 1):
+        beside = (lexicon.neighbours[offset] @ with_boundary(guesses))[:-1]
+        together = guesses.T @ (beside / roots)
+        anywhere = together.sum(axis=0) / together.sum() + 1e-9
+        together += 5 * anywhere
+        sides[side] = beside, _log(together / row_sums(together) / anywhere, 0.01)
+
+    def pairs(rows: Rows) -> dict[str, Floats]:
+        twins = by_twins[lexicon.groups["folded"][rows]] - weighted[rows]
+        cues = {
+            "first round": _log(softmax(scores[rows])).T / 2,
+            "standard share": _standard_share(labels, space.traits["rarity"][rows]),
+            "words as common": by_band[bands[rows]].T,
+            "words in its classes": (space.classes[rows] @ by_class).T,
+            "its twins": (3 * twins / (row_sums(twins) + roots[rows] / 2)).T,
+        }
+        for name, centre in centres.items():
+            cues[f"words' {name}"] = 2 * centre @ space.views[name][rows].T
+        cues["context's lead"] = _lead(cues["words' context"])
+        for side, (beside, affinities) in sides.items():
+            fit = affinities @ beside[rows].T / (counts[rows] + 1)
+            cues[f"labels {side}"] = 2 * np.maximum(_lead(fit), -3)
+        return cues
+
+    return Cues(first.words, labels, pairs)
+
+
+def beliefs(scores: Floats, evidence: Evidence) -> Floats:
+    """Words × labels of probabilities, with each example shared among its own labels."""
+    probabilities = softmax(scores)
+    marked = evidence.example_labels.astype(np.float32)
+    probabilities[evidence.examples] = marked / row_sums(marked)
+    return probabilities
+
+
+def _standard_cues(evidence: Evidence) -> dict[str, Floats]:
+    """What a label's name and mark say. Each cue is 0 where they say nothing."""
+    rows = []
+    for label, mark in zip(evidence.labels, evidence.marks, strict=True):
+        if standard := standard_for(label, mark):
+            shares = _log(np.array([standard.tokens, standard.rare_tokens], np.float32) / 100, 3e-4)
+            rows.append([1 if standard.is_open else -1, 1, *(shares - _USUAL_LOG_SHARE) / 2])
+        else:
+            rows.append([{True: 1, False: -1, None: 0}[mark], 0, 0, 0])
+    names = "open", "standard", "standard share", "standard share of rare words"
+    return dict(zip(names, np.array(rows, np.float32).T, strict=True))
+
+
+def _standard_share(labels: dict[str, Floats], rarity: Floats) -> Floats:
+    """Labels × words: a label's usual share among words as rare as these."""
+    mix = (rarity / 3) ** 2
+    common, rare = labels["standard share"], labels["standard share of rare words"]
+    return common[:, None] + np.outer(rare - common, mix)
+
+
+def _log(values: Floats, floor: float = 1e-3) -> Floats:
+    return np.log(values + np.float32(floor))
+
+
+def _log_shares(sums: Floats) -> Floats:
+    return _log(sums / row_sums(sums)) / 2
+
+
+def _lead(scores: Floats) -> Floats:
+    """How far each label is behind the best one."""
+    return np.asarray(scores - scores.max(axis=0))

@@ -1,0 +1,104 @@
+"""The small network that weighs cues into a score for each word and label.
+
+It has the same weights for every word, label and language, and sees no word or label by name.
+`benchmarks/tune.py` fits them.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from fewform.data.arrays import Floats, Ids
+from fewform.learn.parallel import ordered_map
+
+Rows = slice | Ids
+
+_PAIRS_IN_A_BLOCK = 24_000
+
+
+@dataclass(frozen=True)
+class Cues:
+    """Named numbers about words, about labels, and about each word with each label."""
+
+    words: dict[str, Floats]
+    labels: dict[str, Floats]
+    pairs: Callable[[Rows], dict[str, Floats]]
+    """Labels × the words asked for. All the words at once would take too much memory."""
+
+    def arrays(self, rows: Rows) -> tuple[dict[str, list[str]], dict[str, Floats]]:
+        """For each kind of cue, its names, and its values stacked along a first axis."""
+        kinds = {
+            "pairs": self.pairs(rows),
+            "words": {name: values[rows] for name, values in self.words.items()},
+            "labels": self.labels,
+        }
+        names = {kind: list(cues) for kind, cues in kinds.items()}
+        return names, {
+            kind: np.array(list(cues.values()), np.float32) for kind, cues in kinds.items()
+        }
+
+
+@dataclass(frozen=True)
+class Network:
+    """One hidden layer of rectified units."""
+
+    names: dict[str, list[str]]
+    weights: dict[str, Floats]
+    """For each kind of cue, cues × units; and "output", one for each unit."""
+
+    def hidden(self, cues: dict[str, Floats]) -> Floats:
+        """Units × labels × words."""
+        _, labels, words = cues["pairs"].shape
+        sums = self.weights["pairs"].T @ cues["pairs"].reshape(-1, labels * words)
+        sums = sums.reshape(-1, labels, words)
+        sums += (self.weights["words"].T @ cues["words"])[:, None, :]
+        sums += (self.weights["labels"].T @ cues["labels"])[:, :, None]
+        # The first unit is left linear.
+        np.maximum(sums[1:], 0, out=sums[1:])
+        return sums
+
+    def output(self, hidden: Floats) -> Floats:
+        return (self.weights["output"] @ hidden.reshape(len(hidden), -1)).reshape(hidden.shape[1:])
+
+    def scores(self, cues: Cues, workers: int | None = 1) -> Floats:
+        """Words × labels, as log odds."""
+
+        def score(rows: slice) -> Floats:
+            names, arrays = cues.arrays(rows)
+            assert names == self.names, "the cues have changed: run benchmarks/tune.py"
+            return self.output(self.hidden(arrays))
+
+        words, labels = (len(next(iter(kind.values()))) for kind in (cues.words, cues.labels))
+        blocks = _blocks(words, _PAIRS_IN_A_BLOCK // max(labels, 8))
+        return np.ascontiguousarray(np.hstack(list(ordered_map(score, blocks, workers))).T)
+
+    def to_json(self) -> dict[str, Any]:
+        rounded = {
+            kind: array.astype(float).round(3).tolist() for kind, array in self.weights.items()
+        }
+        named = {
+            kind: dict(zip(names, rounded[kind], strict=True)) for kind, names in self.names.items()
+        }
+        return rounded | named
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Network":
+        names = {kind: list(rows) for kind, rows in stored.items() if kind != "output"}
+        weights = {kind: np.array(list(stored[kind].values()), np.float32) for kind in names}
+        return cls(names, weights | {"output": np.array(stored["output"], np.float32)})
+
+
+@cache
+def fitted_networks() -> list[Network]:
+    """The network of each round."""
+    stored = json.loads((files("fewform.tag") / "networks.json").read_text("utf-8"))
+    return list(map(Network.from_json, stored))
+
+
+def _blocks(total: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, total, size))
