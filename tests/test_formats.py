@@ -55,11 +55,18 @@ def test_tokenized_text_is_never_split_again(write):
 
 
 def test_tsv_cells(write):
-    content = 'Token\tLabel\n#sale\tO\nHà Nội\tPROPN\tmore\n"\tP\n""""\tP\n"a"\t"B"\n"a"\tB\nbare\n\t\nx\tY'
+    content = '#sale\tO\nHà Nội\tPROPN\tmore\n"\tP\n""""\tP\n"a"\t"B"\n"a"\tB\nbare\n\t\nx\tY'
     first, second = TextFile(write("a.tsv", content)).sentences()
     assert first.words == ["#sale", "Hà Nội", '"', '"', "a", '"a"', "bare"]
     assert first.labels == ["O", "PROPN", "P", "P", "B", "B", ""]
-    assert (second.words, second.line) == (["x"], 10)
+    assert (second.words, second.line) == (["x"], 9)
+
+
+def test_a_tsv_header_names_the_columns_and_titles_above_it_are_skipped(write):
+    (sentence,) = TextFile(
+        write("a.tsv", "My words\t\n\nid\tTag\tToken\n1\tDET\tthe\n")
+    ).sentences()
+    assert (sentence.words, sentence.labels, sentence.line) == (["the"], ["DET"], 4)
 
 
 def test_records_name_their_text(write):

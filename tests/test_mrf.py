@@ -105,7 +105,9 @@ def test_prototypes_teach_the_toy_language(similarity):
 
 
 def test_extra_text_ties_its_words_to_prototypes():
-    extra = [["the", "zug", noun, "saw", "a", "zug", noun, "."] for noun in toy.WORDS["NOUN"][:9]] + toy.text(2000)
+    extra = [
+        ["the", "zug", noun, "saw", "a", "zug", noun, "."] for noun in toy.WORDS["NOUN"][:9]
+    ] + toy.text(2000)
     tagger = Tagger(method="mrf", iterations=40, dimensions=10)
     tagger.fit(toy.text(), prototypes=toy.PROTOTYPES, extra_text=extra)
     scores = tagger.model_.word_scores[tagger.model_.words.index("zug")]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import fewform
 from fewform import InputError, InputWarning, Tagger, TextFile
+from fewform.tag import lookup
 
 both_methods = pytest.mark.parametrize("method", ["spread", "mrf"])
 quiet = pytest.mark.filterwarnings("ignore::fewform.InputWarning")
@@ -199,3 +200,11 @@ def test_settings_follow_scikit_learn():
 def test_wrong_arguments_are_explained(settings, text, message):
     with pytest.raises(InputError, match=message):
         Tagger(**settings).fit(text)
+
+
+def test_forgetting_guessed_words_changes_no_label(tagger, model, monkeypatch):
+    sentences = [words for words, _ in toy.labelled(300, seed=3)]
+    expected = tagger.predict(sentences)
+    monkeypatch.setattr(lookup, "_REMEMBERED", 2)
+    forgetful = fewform.load(model)
+    assert [forgetful.predict([words])[0] for words in sentences] == expected

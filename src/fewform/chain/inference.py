@@ -10,11 +10,11 @@ from fewform.chain import kernels
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
-_RANGE = 25.0
+_RANGE = 20.0
 
 
 def _zeros(*shape: int) -> Floats:
-    """Aligned to the vector registers, which NumPy does not promise. Split loads cost a third more."""
+    """Aligned to the vector registers, so that no load straddles two cache lines."""
     size = math.prod(shape)
     memory = np.zeros(size + 8, np.float32)
     skip = -memory.__array_interface__["data"][0] % 32 // 4
@@ -126,7 +126,7 @@ class Chain:
             )
             if weights is not None:
                 in_order = counts[..., : self.states].transpose(1, 0, 2)
-                transition_counts = in_order * self._potentials.astype(np.float64)
+                transition_counts = np.multiply(in_order, self._potentials, dtype=np.float64)
         return Marginals(out, log_z + (lengths + 1) * self._offset, transition_counts)
 
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:

@@ -1,8 +1,8 @@
 """Scaled forward-backward, first and second order. `chain.inference` checks what is passed here.
 
 There are K labels and the boundary, which is state K. Every array over states is padded with zeros
-to a width W that is a multiple of `LANES`. Token `i` has the potentials `emissions[ids[i]]`, and its
-posterior is added to `out[rows[i]]`.
+to a width W that is a multiple of `LANES`. Token `i` has the potentials `emissions[ids[i]]`, and
+its posterior is added to `out[rows[i]]`.
 
 The vector primitives share this file because Numba's cache notices changes to one file only.
 """
@@ -40,7 +40,7 @@ def _primitive(definition: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of element `arguments[1]` in the contiguous array `arguments[0]`, counted as if it were flat."""
+    """Of element `arguments[1]` in the contiguous array `arguments[0]`, taken as flat."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.gep(data, [arguments[1]])
 
@@ -149,52 +149,56 @@ def first_order(
 ) -> None:
     """`forward[a, b]` and `backward[b, a]` weigh label b after a. K² a token.
 
-    `alpha` is scratch of (longest + 1) × W, and `beta` of at least 2 × W.
+    `alpha` and `beta` are scratch of (longest + 3) × W. Position 0 is the boundary.
     """
     boundary, width = len(forward) - 1, forward.shape[1]
+    stop = (len(emissions) - 1) * width
     for sequence in range(len(bounds) - 1):
-        first, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
-        for j in range(width):
-            alpha[0, j] = j == boundary
-        # α_t(b) = e_t(b) Σ_a α_{t-1}(a) T(a, b), scaled to sum to 1
+        first, last = bounds[sequence] - 1, bounds[sequence + 1] - bounds[sequence] + 1
+        # α_t(b) = e_t(b) Σ_a α_{t-1}(a) T(a, b), and β_u(a) = e_u(a) Σ_b T(a, b) β_{u+1}(b)
+        # Each step waits for the one before it, so the two run together, from opposite ends.
+        # Each is divided by the last step's sum. `beta[0]` is the latest β, and `beta[u + 1]` is
+        # β_u without e_u.
+        for j in range(0, width, LANES):
+            _store(alpha, j, _load(emissions, stop + j))
+            _store(beta, j, _load(emissions, stop + j))
+        ahead = behind = _all(1.0)
         product, logs = 1.0, 0.0
-        for t in range(1, length + 1):
-            mass = _all(0.0)
+        for t in range(1, last + 1):
+            u = last - t
+            word = ids[first + t] * width if t < last else stop
+            other = ids[first + u] * width if t < last else stop
+            ahead_mass = behind_mass = _all(0.0)
             for j in range(0, width, LANES):
-                into = _all(0.0)
-                for a in range(boundary + 1):
-                    step = _load(forward, a * width + j)
-                    into = _plus(into, _times(_load_all(alpha, (t - 1) * width + a), step))
-                into = _times(into, _load(emissions, ids[first + t - 1] * width + j))
+                into = out_of = _all(0.0)
+                for s in range(boundary + 1):
+                    cell = s * width + j
+                    before, after = _load_all(alpha, (t - 1) * width + s), _load_all(beta, s)
+                    into = _plus(into, _times(before, _load(forward, cell)))
+                    out_of = _plus(out_of, _times(after, _load(backward, cell)))
+                into = _times(_times(into, ahead), _load(emissions, word + j))
                 _store(alpha, t * width + j, into)
-                mass = _plus(mass, into)
-            scale = _total(mass)
-            for j in range(t * width, (t + 1) * width, LANES):
-                _store(alpha, j, _times(_load(alpha, j), _all(1 / scale)))
+                _store(beta, (u + 1) * width + j, _times(out_of, behind))
+                ahead_mass = _plus(ahead_mass, into)
+            for j in range(0, width, LANES):
+                latest = _times(_load(beta, (u + 1) * width + j), _load(emissions, other + j))
+                _store(beta, j, latest)
+                behind_mass = _plus(behind_mass, latest)
+            scale = _total(ahead_mass)
+            ahead, behind = _all(1 / scale), _all(1 / _total(behind_mass))
             product *= scale
             if not 1e-200 < product < 1e200:
                 logs, product = logs + np.log(product), 1.0
-        stop = 0.0
-        for a in range(boundary + 1):
-            stop += alpha[length, a] * forward[a, boundary]
-            beta[0, a] = a == boundary
-        log_z[sequence] = logs + np.log(product * stop)
-        # β_t(a) = Σ_b T(a, b) e_{t+1}(b) β_{t+1}(b), scaled so that Σ α_t β_t = 1
-        for t in range(length, 0, -1):
+        log_z[sequence] = logs + np.log(product)
+        for t in range(1, last):
             mass = _all(0.0)
+            for j in range(t * width, (t + 1) * width, LANES):
+                _store(alpha, j, _times(_load(alpha, j), _load(beta, width + j)))
+                mass = _plus(mass, _load(alpha, j))
+            inverse, row = _all(1 / _total(mass)), rows[first + t] * width
             for j in range(0, width, LANES):
-                into = _all(0.0)
-                for b in range(boundary + 1):
-                    into = _plus(into, _times(_load_all(beta, b), _load(backward, b * width + j)))
-                _store(beta, width + j, into)
-                mass = _plus(mass, _times(into, _load(alpha, t * width + j)))
-            inverse = _all(1 / _total(mass))
-            word, row = ids[first + t - 1] * width, rows[first + t - 1] * width
-            for j in range(0, width, LANES):
-                into = _times(_load(beta, width + j), inverse)
-                posterior = _times(into, _load(alpha, t * width + j))
+                posterior = _times(_load(alpha, t * width + j), inverse)
                 _store(out, row + j, _plus(_load(out, row + j), posterior))
-                _store(beta, j, _times(into, _load(emissions, word + j)))
 
 
 @kernel

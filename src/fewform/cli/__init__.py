@@ -1,4 +1,7 @@
-"""The command line. It only parses arguments and prints; heavy imports wait until a command runs."""
+"""The command line. It only parses arguments and prints; heavy imports wait for a command."""
+
+import atexit
+import gc
 
 import click
 
@@ -16,3 +19,6 @@ def main() -> None:
     fewform train tagger book.txt --prototypes english.txt -o english.model
     fewform run english.model letter.txt
     """
+    # A command makes many small lists and almost no cycles, so the collector mostly wastes time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -102,7 +102,7 @@ def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def check_output(output: str, inputs: Iterable[str | None]) -> None:
-    """Refuses, before any work is done, an output that cannot be written or would replace an input."""
+    """Refuses, before any work, an output that cannot be written or would replace an input."""
     target = Path(output)
     if os.path.isdir(target) or not os.path.isdir(target.parent):  # noqa: PTH112 (these never raise)
         raise InputError("cannot be written. Name a file in a folder that exists.", output)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
-from fewform.formats.lines import FilePath, blocks, name_of
+from fewform.formats.lines import FilePath, blocks, name_of, numbered_lines
 from fewform.formats.names import TAG_COLUMNS
 
 _COLUMNS = 10
@@ -14,7 +14,7 @@ _TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(.*)")
 
 
 def read(path: FilePath, encoding: str, tag_column: str = "upos") -> Iterator[Sentence]:
-    for first, rows in blocks(path, encoding):
+    for first, rows in blocks(numbered_lines(path, encoding)):
         words: list[str] = []
         labels, text = [], None
         for number, row in enumerate(rows, first):

@@ -6,7 +6,7 @@ import os
 import select
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
                     message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters. Split it."
                     raise InputError(message, name, number)
                 if "\0" in line:
-                    raise _not_text(encoding, name, number)
+                    raise _not_text(encoding, name, number, " (it holds a NUL character)")
                 yield line
     except UnicodeDecodeError as error:
         # The decoder reads ahead of the lines that were given out.
@@ -63,11 +63,11 @@ def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[in
         yield number, line.lstrip("\ufeff").rstrip("\r\n")
 
 
-def blocks(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
+def blocks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
     """Each run of lines between blank ones, with the number of its first line."""
     block: list[str] = []
     first = 0
-    for number, line in numbered_lines(path, encoding):
+    for number, line in lines:
         if line and not line.isspace():
             if not block:
                 first = number
@@ -87,10 +87,10 @@ def input_is_idle() -> bool:
         return sys.stdin.isatty()
 
 
-def _not_text(encoding: str, name: str, line: int) -> InputError:
+def _not_text(encoding: str, name: str, line: int, why: str = "") -> InputError:
     return InputError(
-        f"not {encoding.upper()} text. Save it as UTF-8, or name its encoding with --encoding "
-        "(such as cp1252 or utf-16).",
+        f"not {encoding.upper()} text{why}. Save it as UTF-8, or name its encoding with "
+        "--encoding (such as cp1252 or utf-16).",
         name,
         line,
     )

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
-from fewform.formats.lines import FilePath, blocks, name_of
+from fewform.formats.lines import FilePath, blocks, name_of, numbered_lines
 
-_HEADER = re.compile(r'"?(token|word|form)s?"?\t"?(label|tag|pos|upos|xpos)s?"?(\t|\s*$)', re.I)
+_WORD_HEADING = re.compile(r'"?(token|word|form)s?"?', re.I)
+_LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos)s?"?', re.I)
+_LINES_ABOVE_HEADER = 10
 _OTHER_SEPARATOR = re.compile(r'\S\s+\S|.[,;|]"?[A-Z]{2,}"?$')
 _CONLLU_ROW = re.compile(r"1(-\d+)?(\t[^\t]+){9}$")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
@@ -15,10 +18,9 @@ _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 def read(path: FilePath, encoding: str) -> Iterator[Sentence]:
     """The label is optional, and columns after it are ignored."""
-    for position, (first, lines) in enumerate(blocks(path, encoding)):
-        if position == 0 and _HEADER.match(lines[0]):
-            first, lines = first + 1, lines[1:]
-        words, labels = [], []
+    for first, lines in blocks(below_header(numbered_lines(path, encoding))):
+        words: list[str] = []
+        labels = []
         for number, line in enumerate(lines, first):
             word, tab, rest = line.partition("\t")
             word, label = word.strip(), rest.partition("\t")[0].strip()
@@ -34,6 +36,25 @@ def read(path: FilePath, encoding: str) -> Iterator[Sentence]:
             labels.append(label)
         if words:
             yield Sentence(words, " ".join(words), 0, first, labels)
+
+
+def below_header(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Without the header and titles above it, if any; and with the word and its label first."""
+    top = list(islice(lines, _LINES_ABOVE_HEADER))
+    for position, (_, line) in enumerate(top):
+        cells = [cell.strip() for cell in line.split("\t")]
+        word_at, label_at = (
+            [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
+            for heading in (_WORD_HEADING, _LABEL_HEADING)
+        )
+        if word_at and label_at:
+            for number, row in chain(top[position + 1 :], lines):
+                found = row.split("\t") + [""] * len(cells)
+                yield number, f"{found[word_at[0]]}\t{found[label_at[0]]}" if "\t" in row else row
+            return
+        if sum(map(bool, cells)) > 1:
+            break
+    yield from chain(top, lines)
 
 
 def _unquoted(word: str, label: str) -> tuple[str, str]:

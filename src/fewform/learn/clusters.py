@@ -76,7 +76,7 @@ class _Clusterer:
         both = sparse.vstack([lexicon.neighbours[1], lexicon.neighbours[-1]], "csr")[interleaved]
         features = np.stack([lexicon.groups[template] for template in _SPELLING_WEIGHTS], axis=1)
         features[:, 1:] += np.cumsum(features.max(axis=0) + 1)[:-1]
-        numbers = np.arange(_TABLE_SIZE)
+        numbers = np.arange(_TABLE_SIZE, dtype=np.float64)
         return cls(
             both.indptr.astype(np.int64),
             both.indices.astype(np.int32),
@@ -89,7 +89,7 @@ class _Clusterer:
         )
 
     def cluster(self, classes: int, random: np.random.Generator) -> Ids:
-        """Words join one by one, each choosing a class given those before it, and then choose again."""
+        """Words join one by one, each choosing a class given those before it, then choose again."""
         # Common words go first. The noise makes clusterings differ.
         noise = random.normal(0, _ORDER_NOISE, len(self.counts))
         order = np.argsort(noise - np.log(self.counts)).astype(np.int32)

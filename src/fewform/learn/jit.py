@@ -34,7 +34,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and module.startswith("fewform."):
             self.announced = True
             logging.getLogger("fewform").info(
-                "Compiling for this machine. It takes some seconds, and later runs reuse the result."
+                "Compiling for this machine. It takes a few seconds, and later runs reuse it."
             )
 
     def on_end(self, compilation: Any) -> None:

@@ -67,7 +67,7 @@ class Lexicon:
 
 
 def _shapes_in_use(written: Ids, counts: Longs, inner_counts: Longs, folded: Ids) -> Ids:
-    """Tells the capitals that mark a name from those that only begin a sentence or stress a word."""
+    """Tells the capitals that mark a name from those that begin a sentence or stress a word."""
     twin_counts = np.bincount(folded, counts * (written == Shape.LOWER))[folded]
     capitalised, mostly_initial = written == Shape.CAPITALISED, inner_counts <= 0.2 * counts
     shapes = written.copy()

@@ -1,6 +1,6 @@
 """Small matrix operations that word representations are built from."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from fewform.data.arrays import Floats
 
-Sparse: TypeAlias = "sparse.csr_array[np.float32, tuple[int, int]]"
+Sparse: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
 
 
 def one_hot(columns: NDArray[np.integer], width: int | None = None) -> Sparse:
@@ -21,7 +21,7 @@ def one_hot(columns: NDArray[np.integer], width: int | None = None) -> Sparse:
 
 
 def with_boundary(features: Floats) -> Floats:
-    """Words × features, with a last row for the sentence boundary, which has a column of its own."""
+    """Words × features, with a last row and a last column for the sentence boundary."""
     padded = np.pad(features, ((0, 1), (0, 1)))
     padded[-1, -1] = 1
     return padded

@@ -16,7 +16,7 @@ def following(corpus: Corpus, distance: int) -> Sparse:
     """
     boundary = len(corpus.words)
     shape = boundary + 1, boundary + 1
-    counts: Sparse = sparse.csr_array(shape, dtype=np.float32)
+    counts: Sparse = sparse.diags_array(np.zeros(boundary + 1, np.float32)).tocsr()
     for bounds in shares(corpus.bounds, _TOKENS_AT_ONCE):
         ids = corpus.ids[bounds[0] : bounds[-1]]
         stream = np.insert(ids, np.repeat(bounds - bounds[0], distance), boundary)

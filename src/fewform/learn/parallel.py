@@ -37,5 +37,5 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:
-    """BLAS sums in an order that depends on its thread count, which would change a model's bytes."""
+    """BLAS sums in an order that depends on its thread count, which would change a model."""
     return cast(AbstractContextManager[object], threadpool_limits(1, user_api="blas"))

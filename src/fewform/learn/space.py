@@ -30,6 +30,7 @@ class WordSpace:
             lexicon = Lexicon.of(corpus)
         found = clusterings(lexicon, _CLASS_COUNTS, seed, workers)
         with progress.step("Describing words"):
-            classes = sparse.hstack(list(map(one_hot, found)), "csr") / len(found)
+            classes = sparse.hstack(list(map(one_hot, found)), "csr")
+            classes.data /= len(found)
             views = word_views(lexicon, classes, near=found[1], far=found[4])
             return cls(lexicon, classes, views, word_traits(corpus, lexicon, classes))

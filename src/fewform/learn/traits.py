@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewform.data.arrays import Doubles, Floats, Ids
+from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import Corpus
 from fewform.learn.lexicon import INITIAL, Lexicon
 from fewform.learn.matrices import Sparse
@@ -15,7 +15,7 @@ _BURST_SAMPLE = 2_000_000
 
 def word_traits(corpus: Corpus, lexicon: Lexicon, classes: Sparse) -> dict[str, Floats]:
     counts, folded, shapes = lexicon.counts, lexicon.groups["folded"], lexicon.written_shapes
-    joint_counts = np.bincount(folded, counts)[folded]
+    joint_counts = np.bincount(folded, counts).astype(np.int64)[folded]
     is_rare = joint_counts <= RARE_COUNT
     rare_share = (counts @ is_rare + 1) / (counts.sum() + 1)
     class_tokens, class_types = classes.T @ counts, classes.sum(axis=0) + 1e-3
@@ -24,7 +24,7 @@ def word_traits(corpus: Corpus, lexicon: Lexicon, classes: Sparse) -> dict[str, 
     is_capital = np.isin(shapes, (Shape.UPPER, Shape.CAPITALISED))
     inner = lexicon.inner_counts
     burstiness = _burstiness(folded[corpus.ids[:_BURST_SAMPLE]], folded)
-    burstiness = (burstiness - burstiness @ ~is_rare / max(1, np.sum(~is_rare))) * ~is_rare
+    burstiness = (burstiness - burstiness @ ~is_rare / max(1, int(np.sum(~is_rare)))) * ~is_rare
     traits = {
         "count": np.log(counts) / 3,
         "count in any case": np.log(joint_counts) / 3,
@@ -57,14 +57,14 @@ def word_traits(corpus: Corpus, lexicon: Lexicon, classes: Sparse) -> dict[str, 
     return {name: np.asarray(values, np.float32) for name, values in traits.items()}
 
 
-def _share_of_commoner_tokens(joint_counts: Doubles, counts: np.ndarray) -> Doubles:
+def _share_of_commoner_tokens(joint_counts: Longs, counts: Longs) -> Doubles:
     _, level = np.unique(-joint_counts, return_inverse=True)
     tokens = np.bincount(level, counts)
     return np.asarray((tokens.cumsum() - tokens)[level] / tokens.sum())
 
 
 def _burstiness(stream: Ids, folded: Ids) -> Doubles:
-    """The log of how much oftener than by chance a word soon comes again. Nouns do; adverbs do not."""
+    """The log of how much oftener than by chance a word soon comes again, as nouns do."""
     places = np.sort(stream.astype(np.int64) << 32 | np.arange(len(stream)))
     size = folded.max() + 1
     soon = np.bincount(places[1:][np.diff(places) < _BURST_WINDOW] >> 32, minlength=size)

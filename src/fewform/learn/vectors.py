@@ -36,9 +36,8 @@ def word_views(lexicon: Lexicon, classes: Sparse, near: Ids, far: Ids) -> dict[s
     by_ending_stems = space.centred(space.pooled(by_stem_endings, _SUFFIXES, 8))
     by_suffix = space.centred(by_suffix)
     affixes = lexicon.alternations.sign()
-    by_alternation = space.centred(
-        affixes @ ((affixes.T @ context) / (affixes.sum(axis=0)[:, None] + 5))
-    )
+    by_affix = (affixes.T @ context) / (affixes.sum(axis=0)[:, None] + 5)
+    by_alternation = space.centred(np.asarray(affixes @ by_affix))
 
     by_stem = space.centred(space.pooled(context, _STEMS, 2, others_only=True))
     blend = context + twins + 0.7 * by_suffix + 0.5 * by_alternation + 0.5 * by_stem
@@ -77,7 +76,7 @@ class _Space:
         padded, sides = with_boundary(vectors), []
         for offset in (-1, 1):
             neighbours = self.lexicon.neighbours[offset].sqrt()
-            totals = neighbours.sum(axis=1)[:-1, None]
+            totals: Floats = neighbours.sum(axis=1)[:-1, None]
             sides.append(self.centred(self.steadied((neighbours @ padded)[:-1], totals)))
         return unit_rows(np.hstack(sides))
 
@@ -85,7 +84,10 @@ class _Space:
         """`sums / totals`, drawn toward what is typical of the word's classes."""
         # No word counts for more than ten tokens in its class.
         typical = self.class_mean(sums / totals, totals / (1 + totals / 10))
-        return (sums + _CLASS_PRIOR * typical) / (totals + _CLASS_PRIOR)
+        typical *= _CLASS_PRIOR
+        typical += sums
+        typical /= totals + _CLASS_PRIOR
+        return typical
 
     def class_mean(self, features: Floats, weights: Floats) -> Floats:
         means = (self.classes.T @ (features * weights)) / (self.classes.T @ weights + 1e-6)
@@ -99,7 +101,7 @@ class _Space:
         power: float = 0.3,
         others_only: bool = False,
     ) -> Floats:
-        """The mean vector of the words that share the last template, backed off through the others."""
+        """The mean vector of words that share the last template, backed off through the rest."""
         weights = self.counts**power
         weighted, mean = vectors * weights, np.zeros_like(vectors)
         for template in templates:
@@ -116,7 +118,7 @@ class _Space:
         return unit_rows(vectors - (weights.T @ vectors) / weights.sum())
 
     def principal(self, features: Floats, dimensions: int, power: float) -> tuple[Floats, Floats]:
-        """Principal components and their variances, with each word weighted by a power of its count."""
+        """Principal components and their variances, weighting each word by a power of its count."""
         weights = self.counts**power / (self.counts**power).sum()
         features = features - weights.T @ features
         scaled = features * np.sqrt(weights)

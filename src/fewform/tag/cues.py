@@ -124,7 +124,7 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
 
     def pairs(rows: Rows) -> dict[str, Floats]:
         twins = by_twins[lexicon.groups["folded"][rows]] - weighted[rows]
-        cues = {
+        cues: dict[str, Floats] = {
             "first round": _log(softmax(scores[rows])).T / 2,
             "standard share": _standard_share(labels, space.traits["rarity"][rows]),
             "words as common": by_band[bands[rows]].T,
@@ -167,11 +167,11 @@ def _standard_share(labels: dict[str, Floats], rarity: Floats) -> Floats:
     """Labels × words: a label's usual share among words as rare as these."""
     mix = (rarity / 3) ** 2
     common, rare = labels["standard share"], labels["standard share of rare words"]
-    return common[:, None] + np.outer(rare - common, mix)
+    return np.asarray(common[:, None] + np.outer(rare - common, mix))
 
 
 def _log(values: Floats, floor: float = 1e-3) -> Floats:
-    return np.log(values + np.float32(floor))
+    return np.asarray(np.log(values + np.float32(floor)))
 
 
 def _log_shares(sums: Floats) -> Floats:

@@ -45,7 +45,7 @@ class Evidence:
         return cls(labels, [None] * classes, np.zeros(0, np.int32), nothing, {})
 
     def lock(self, corpus: Corpus, scores: Floats) -> tuple[list[str], Floats]:
-        """The corpus's words and the prototypes that it lacks, with each prototype held to its labels."""
+        """Adds the prototypes that the corpus lacks, and holds each prototype to its labels."""
         absent = [word for word in self.locked if word not in corpus.index]
         scores = np.pad(scores, ((0, len(absent)), (0, 0)))
         rows = {word: len(corpus.words) + i for i, word in enumerate(absent)}

@@ -1,7 +1,7 @@
-"""A trained tagger, whichever method made it: scores for words, for spellings and for transitions."""
+"""A trained tagger, whichever method made it: scores for words, spellings and transitions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import accumulate, chain, count, repeat
 from typing import Any
@@ -15,9 +15,12 @@ from fewform.data.arrays import Doubles, Floats
 from fewform.data.corpus import cut
 from fewform.data.forms import canonical
 from fewform.learn.spelling import TEMPLATES, Spellings
+from fewform.tag.lookup import Lookup
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
 LONGEST_SEQUENCE = 2000
+
+_TWIN_FLOOR = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,28 +42,22 @@ class TagModel:
         lengths = list(map(len, sentences))
         bounds = np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
         tokens = list(chain.from_iterable(sentences))
-        ids = np.fromiter(map(self._index.get, tokens, repeat(-1)), np.int32, len(tokens))
-        emissions = self._emissions
-        if unknown := np.flatnonzero(ids < 0).tolist():
-            # Rows for this batch alone: one for each token, and then the boundary's.
-            emissions = emissions.take(np.append(ids, -1), axis=0)
-            emissions[unknown] = self._guess([tokens[i] for i in unknown])
-            ids = np.arange(len(tokens), dtype=np.int32)
+        ids, emissions = self._lookup.rows_of(tokens)
         if max(lengths, default=0) > LONGEST_SEQUENCE:
             bounds = cut(bounds, LONGEST_SEQUENCE)
         labels, confidences = self._chain.decode(emissions, ids, bounds)
         return self._label_names[labels].tolist(), confidences
 
     def _guess(self, tokens: list[str]) -> Floats:
-        """Emission rows for tokens that are not spelt as any known word."""
-        rows = dict(zip(dict.fromkeys(tokens), count()))
-        words = list(map(canonical, rows))
+        """The scores of tokens that are not spelt as any known word."""
+        words = list(map(canonical, tokens))
         spellings, index = Spellings(words), self._index
         features = [
             list(map(numbers.get, spellings.values(template), repeat(-1)))
             for template, numbers in self._feature_index.items()
         ]
         scores = self._padded_feature_scores[np.array(features, np.int32)].sum(axis=0)
+        rows, twins = [], []
         for row, word in enumerate(words):
             if word in index:
                 scores[row] = self.word_scores[index[word]]
@@ -68,8 +65,16 @@ class TagModel:
                 lower = spellings.folded[row]
                 twin = index.get(lower, index.get(lower.capitalize()))
                 if twin is not None:
-                    scores[row] += self._twin_scores[twin]
-        return emission_table(scores)[0][list(map(rows.__getitem__, tokens))]
+                    rows.append(row)
+                    twins.append(twin)
+        if twins:
+            odds = emission_table(self.word_scores[twins])[0][:-1, : len(self.labels)]
+            scores[rows] += self.twin_weight * np.log(odds + _TWIN_FLOOR)
+        return np.asarray(scores)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts without what this one has cached."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     @cached_property
     def _label_names(self) -> NDArray[np.object_]:
@@ -92,13 +97,8 @@ class TagModel:
         return np.pad(self.feature_scores, ((0, 1), (0, 0)))
 
     @cached_property
-    def _twin_scores(self) -> Floats:
-        potentials = self._emissions[:-1, : len(self.labels)]
-        return np.float32(self.twin_weight) * np.log(potentials + np.float32(0.02))
-
-    @cached_property
-    def _emissions(self) -> Floats:
-        return emission_table(self.word_scores)[0]
+    def _lookup(self) -> Lookup:
+        return Lookup(self._index, self.word_scores, self._guess)
 
     @cached_property
     def _chain(self) -> Chain:
@@ -147,7 +147,7 @@ class TagModel:
             and np.isfinite(model.feature_scores).all()
             and 0 <= model.twin_weight <= 100
             and model._chain.states == labels + 1
-            and len(model._emissions)
+            and np.isfinite(model.word_scores.max(axis=1)).all()
         ):
             raise ValueError("the tables do not fit together")
         return model

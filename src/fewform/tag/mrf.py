@@ -35,7 +35,7 @@ _TOKENS_IN_A_SHARE = 16_000
 
 
 class Likelihood:
-    """The negative log posterior of the weights: features × labels, then the trigrams, flattened."""
+    """The negative log posterior of the weights: features × labels, then the trigrams."""
 
     def __init__(
         self,

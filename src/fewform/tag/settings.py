@@ -17,7 +17,7 @@ class TaggerSettings(Settings):
 
     # The rest belong to "mrf", and default to the paper's values.
     similarity: bool = setting(True)
-    """Whether words get features for the prototypes that they resemble: PROTO+SIM, or else PROTO."""
+    """Whether words get features for the prototypes that they resemble (PROTO+SIM, else PROTO)."""
     variance: float = setting(0.5, least=1e-6, most=1e6)
     """Of the Gaussian prior on each weight."""
     iterations: int = setting(100, least=1)

@@ -19,7 +19,7 @@ def context_vectors(corpus: Corpus, context_words: int, dimensions: int) -> Floa
         [side[:words, :common] for after in sides for side in (after, after.T.tocsr())], "csr"
     )
     # Raw counts would let a few common words claim all the singular vectors.
-    counts = (sparse.diags_array(1 / (counts.sum(axis=1) + 1e-9)) @ counts).sqrt()
+    counts.data = np.sqrt(counts.data / counts.sum(axis=1).repeat(np.diff(counts.indptr)))
     squares, directions = leading_eigenvectors((counts.T @ counts).toarray(), dimensions)
     # U = A V / σ. Directions that the counts do not span are dropped.
     spanned = squares > squares[0] * 1e-7

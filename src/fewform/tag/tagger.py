@@ -11,8 +11,8 @@ from fewform.data.corpus import Corpus
 from fewform.data.sentence import Sentence, batches
 from fewform.errors import InputError, warn
 from fewform.formats import prototypes as prototype_format
-from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.lines import STANDARD_INPUT, input_is_idle
+from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Item, Text, TextFile, describe, items_of, read, sentences_in
 from fewform.learn.parallel import ordered_map, single_threaded_blas
 from fewform.tag.checks import check_prototypes
@@ -29,8 +29,8 @@ _LITTLE_TEXT = 2000
 class Tagger(TaggerSettings):
     """Gives each token a label, having learnt from raw text and a few example words a label.
 
-    Wherever it takes text, that is a path, a `TextFile`, or an iterable of raw strings, token lists,
-    `Path`s and `TextFile`s. A string on its own is a path.
+    Wherever it takes text, that is a path, a `TextFile`, or an iterable of raw strings, token
+    lists, `Path`s and `TextFile`s. A string on its own is a path.
     """
 
     KIND: ClassVar[str] = "tagger"
@@ -96,7 +96,7 @@ class Tagger(TaggerSettings):
         return chain.from_iterable(self.tag_batches(text))
 
     def tag_batches(self, text: Text) -> Iterator[list[Sentence]]:
-        """As `tag`, many sentences at a time. A batch ends early if standard input has no more yet."""
+        """As `tag`, many sentences at a time. A batch ends early if standard input is idle."""
         model, tokenizer = self._model, self._tokenizer
 
         def annotate(batch: list[Sentence]) -> list[Sentence]:

@@ -12,7 +12,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}ー�
 _ATTACHED = r"[\p{M}\p{Cf}--[\u200b\ufeff]]"
 _LETTER = rf"[\p{{L}}\p{{N}}\p{{Pc}}--{_UNSPACED}]"
 _PLAIN = rf"[{_LETTER}\p{{M}}]"
-_URL_PART = rf"[^\s\u200b\ufeff<>\"“”«»()\[\]{{}}\p{{Block=CJK_Symbols_And_Punctuation}}！-／：-？]"
+_URL_PART = r"[^\s\u200b\ufeff<>\"“”«»()\[\]{}\p{Block=CJK_Symbols_And_Punctuation}！-／：-？]"
 
 # Every repeat that can fail after it has matched is bounded, so that time stays linear.
 _WHOLE = [
@@ -49,13 +49,14 @@ class WordSplitter:
 
     def __init__(self, word_characters: str = "") -> None:
         self._word_characters = word_characters
+        self._stops = set(",.;:!?") - set(word_characters)
         # Text repeats itself, so most stretches between spaces are split only once.
         self._split_chunk: Callable[[str], list[str]] = lru_cache(_CACHED_CHUNKS)(self._tokens_in)
 
     def __call__(self, text: str) -> list[str]:
         if not _PHONE_HINT.search(text):
             return self._split_at_spaces(text)
-        tokens = []
+        tokens: list[str] = []
         for position, piece in enumerate(_SPACED_PHONE.split(text)):
             tokens += [piece] if position % 2 else self._split_at_spaces(piece)
         return tokens
@@ -79,6 +80,8 @@ class WordSplitter:
     def _tokens_in(self, chunk: str) -> list[str]:
         if chunk.isascii() and chunk.isalnum():
             return [chunk]
+        if chunk[-1] in self._stops and chunk.isascii() and chunk[:-1].isalpha():
+            return [chunk[:-1], chunk[-1]]
         tokens = []
         for match in self._pattern.finditer(chunk):
             tokens += _dictionary_words(match[0]) if match["unspaced"] else [match[0]]

@@ -1,0 +1,138 @@
+"""The tagger's accuracy tables."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+import peer
+
+from fewform import Sentence, Tagger, TextFile, score_tags
+from fewform.data.forms import canonical
+from fewform.formats import prototypes as prototype_format
+from fewform.text.words import WordSplitter
+
+Table = Iterator[list[str]]
+
+
+def sets_in(data: Path) -> list[Path]:
+    """The sets that have both prototype lists."""
+    return sorted(path.parent for path in data.glob("tag/*/prototypes-typical.txt"))
+
+
+def row(name: str, shares: Iterable[float]) -> list[str]:
+    shares = list(shares)
+    return [name, *(f"{100 * share:.1f}" for share in (*shares, mean(shares)))]
+
+
+def text_of(folder: Path) -> TextFile:
+    return TextFile(folder / "text.txt", tokenized=True)
+
+
+def words_in(path: Path) -> dict[str, list[str]]:
+    return {name: list(label.words) for name, label in prototype_format.load(path).labels.items()}
+
+
+def own(folder: Path, split: str, list_name: str = "prototypes.txt") -> float:
+    tagger = Tagger().fit(text_of(folder), prototypes=folder / list_name)
+    return score_tags(folder / split, tagger.tag(folder / split)).accuracy
+
+
+def renamed(folder: Path, split: str) -> float:
+    listed = words_in(folder / "prototypes.txt")
+    names = {f"label{number}": name for number, name in enumerate(listed)}
+    tagger = Tagger().fit(
+        text_of(folder), prototypes={new: listed[old] for new, old in names.items()}
+    )
+    tagged = (
+        replace(s, labels=[names[label] for label in s.labels]) for s in tagger.tag(folder / split)
+    )
+    return score_tags(folder / split, tagged).accuracy
+
+
+def unseen(folder: Path, split: str) -> float:
+    """With the scored sentences taken out of the text."""
+    scored = {tuple(sentence.words) for sentence in TextFile(folder / split).sentences()}
+    text = [s.words for s in text_of(folder).sentences() if tuple(s.words) not in scored]
+    tagger = Tagger().fit(text, prototypes=present(folder, text))
+    return score_tags(folder / split, tagger.tag(folder / split)).accuracy
+
+
+def present(folder: Path, text: Iterable[list[str]]) -> dict[str, list[str]]:
+    """The prototype list, without the labels that the text has no prototype of."""
+    seen = {canonical(word) for words in text for word in words}
+    listed = words_in(folder / "prototypes.txt")
+    return {name: words for name, words in listed.items() if seen.intersection(words)}
+
+
+def peers(folder: Path, split: str, list_name: str = "prototypes.txt") -> float:
+    gold = list(TextFile(folder / split).sentences())
+    with tempfile.TemporaryDirectory() as scratch:
+        peer.train(folder / "text.txt", folder / list_name, Path(scratch, "model"))
+        found = peer.tag(Path(scratch, "model"), [sentence.words for sentence in gold])
+    return score_tags(gold, map(lambda s, labels: replace(s, labels=labels), gold, found)).accuracy
+
+
+def default_method(data: Path, split: str) -> Table:
+    folders, typical = sets_in(data), "prototypes-typical.txt"
+    yield ["", *(folder.name for folder in folders), "mean"]
+    yield row("fewform", (own(folder, split) for folder in folders))
+    yield row("labels renamed", (renamed(folder, split) for folder in folders))
+    yield row("typical list", (own(folder, split, typical) for folder in folders))
+    yield row("scored sentences unseen", (unseen(folder, split) for folder in folders))
+    yield row("SVD and CRFsuite", (peers(folder, split) for folder in folders))
+    yield row(
+        "SVD and CRFsuite, typical list", (peers(folder, split, typical) for folder in folders)
+    )
+
+
+def paper_settings(data: Path, split: str) -> Table:
+    folder = data / "tag/english-penn"
+    listed, gold = folder / "prototypes.txt", folder / split
+    yield ["english-penn", "accuracy", "non-prototype", "many-to-one"]
+    for name, tagger, prototypes in (
+        ("default", Tagger(), listed),
+        ("PROTO+SIM", Tagger(method="mrf"), listed),
+        ("PROTO", Tagger(method="mrf", similarity=False), listed),
+        ("BASE", Tagger(method="mrf", classes=len(words_in(listed))), None),
+    ):
+        scores = score_tags(
+            gold, tagger.fit(text_of(folder), prototypes=prototypes).tag(gold), listed
+        )
+        yield row(name, [scores.accuracy, scores.non_prototype_accuracy, scores.many_to_one])[:-1]
+    yield [*row("SVD and CRFsuite", [peers(folder, split)])[:-1], "", ""]
+
+
+def raw_text(data: Path, split: str) -> Table:
+    """Both models are scored on the tokens whose place in the raw line is a gold token's."""
+    yield ["", "tokens matched", "from raw text", "from gold tokens"]
+    for path in sorted(data.glob("tag/*/*.conllu")):
+        gold = list(TextFile(path).sentences())
+        lines = [next(row[9:] for row in s.rows if row.startswith("# text = ")) for s in gold]
+        splitter = WordSplitter()
+        raw = Tagger(unit="line").fit(lines, prototypes=present(path.parent, map(splitter, lines)))
+        split_up = Tagger().fit(gold, prototypes=present(path.parent, (s.words for s in gold)))
+        outcomes = []
+        for line, truth, from_raw, from_gold in zip(
+            lines, gold, raw.tag(lines), split_up.tag(gold), strict=True
+        ):
+            guesses = {(token.start, token.text): token.label for token in from_raw.tokens}
+            for position, start in _places(truth, line):
+                if (guess := guesses.get((start, truth.words[position]))) is not None:
+                    label = truth.labels[position]
+                    outcomes.append((guess == label, from_gold.labels[position] == label))
+        matched = len(outcomes) / sum(map(len, gold))
+        yield row(path.parent.name, [matched, *map(mean, zip(*outcomes, strict=True))])[:-1]
+
+
+def _places(sentence: Sentence, line: str) -> Iterator[tuple[int, int]]:
+    """The position and the offset of each word that is not part of a multiword token."""
+    offset = covered = 0
+    for number, form, *_ in (row.split("\t") for row in sentence.rows if row[0] != "#"):
+        if "." in number or (number.isdecimal() and int(number) <= covered):
+            continue
+        offset = line.index(form, offset)
+        if number.isdecimal():
+            yield int(number) - 1, offset
+        covered, offset = int(number.split("-")[-1]), offset + len(form)

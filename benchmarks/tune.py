@@ -1,0 +1,257 @@
+"""Fits the networks that weigh the default tagger's cues, and writes `networks.json`.
+
+    python benchmarks/tune.py --data DIR [--sets FILE...] [-o FILE]
+
+Each exercise is a text with a prototype list drawn from its development labels. The networks learn
+to give the other words their labels. No test file is read.
+"""
+
+import argparse
+import json
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import fewform.tag
+from fewform import TextFile
+from fewform.data.corpus import Corpus
+from fewform.data.forms import canonical
+from fewform.data.prototypes import Prototypes
+from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.learn.space import WordSpace
+from fewform.tag.cues import first_cues, second_cues
+from fewform.tag.evidence import Evidence
+from fewform.tag.network import Cues, Network
+from fewform.tag.standards import standard_for
+
+# The weights ship with fewform, so they are fitted only on data whose licence allows any use.
+SETS = [
+    *(
+        f"tag/{name}/dev.tsv"
+        for name in ("chinese", "english", "english-penn", "portuguese", "wolof")
+    ),
+    *(f"parallel/pud/{name}.train.tsv" for name in ("de", "fr", "hi", "tr")),
+    "parse/icepahc/train.mrg",
+]
+ROUNDS = 2
+LISTS_A_TEXT = 32
+WORDS_AN_EXERCISE = 400
+UNITS = 32
+EPOCHS = 14
+RATE = 0.01
+DECAY = 0.1
+LABEL_NOISE = 0.12
+# The loss (1 - p^q) / q lies between the log loss (q = 0) and the error rate (q = 1).
+Q = 0.6
+
+Labelled = list[list[tuple[str, str]]]
+
+
+@dataclass
+class Text:
+    name: str
+    corpus: Corpus
+    space: WordSpace
+    labels: list[str]
+    gold: np.ndarray
+    """Words × labels of counts."""
+
+    @classmethod
+    def of(cls, name: str, labelled: Labelled, more: list[list[str]], seed: int = 0) -> "Text":
+        corpus = Corpus.of(more or [[word for word, _ in sentence] for sentence in labelled])
+        labels = sorted({label for sentence in labelled for _, label in sentence})
+        gold = np.zeros((len(corpus.words), len(labels)), np.float32)
+        for word, label in (token for sentence in labelled for token in sentence):
+            if canonical(word) in corpus.index:
+                gold[corpus.index[canonical(word)], labels.index(label)] += 1
+        return cls(name, corpus, WordSpace.of(corpus, seed), labels, gold)
+
+
+def read_set(path: Path) -> tuple[Labelled, list[list[str]]]:
+    """The labelled sentences, and the whole text if more of it lies beside them."""
+    if path.suffix == ".mrg":
+        trees = path.read_text("utf-8").splitlines()
+        leaves = (re.findall(r"\((\S[^-+ ()]*)[^ ()]* ([^ ()]+)\)", tree) for tree in trees)
+        return [[(word, tag) for tag, word in tree if tag[0] != "-"] for tree in leaves], []
+    labelled = [list(zip(s.words, s.labels, strict=True)) for s in TextFile(path).sentences()]
+    text = path.with_name("text.txt")
+    more = TextFile(text, tokenized=True).sentences() if text.exists() else ()
+    return labelled, [sentence.words for sentence in more]
+
+
+def variants(name: str, labelled: Labelled, more: list[list[str]], seed: int) -> list[Text]:
+    """The text itself; less of it; and as if in a script without case, or without letters."""
+    random = np.random.default_rng(seed)
+
+    def without_letters(word: str) -> str:
+        pieces = (word[i : i + 4].lower().encode() for i in range(0, len(word), 4))
+        signs = (chr(0x4E00 + zlib.crc32(piece) % 1500) for piece in pieces)
+        return "".join(signs) if word.isalpha() else word
+
+    texts = [Text.of(name, labelled, more)]
+    size = int(random.choice([100, 300, 1000]))
+    first = random.integers(max(1, len(labelled) - size))
+    texts.append(Text.of(name, labelled[first : first + size], [], seed + 1))
+    respell = str.lower if random.random() < 0.5 else without_letters
+    part = [[(respell(word), label) for word, label in sentence] for sentence in labelled[:2000]]
+    whole = [[word for word, _ in sentence] for sentence in part]
+    whole += [list(map(respell, sentence)) for sentence in more[:1500]]
+    return [*texts, Text.of(name, part, whole, seed + 2)]
+
+
+@dataclass
+class Exercise:
+    text: Text
+    evidence: Evidence
+    rows: np.ndarray
+    """The words that are scored, which are drawn by their counts."""
+    targets: np.ndarray
+    """Labels × rows of weights that sum to 1."""
+    scores: np.ndarray | None = None
+
+    def cues(self) -> Cues:
+        first = first_cues(self.text.space, self.evidence)
+        if self.scores is None:
+            return first
+        return second_cues(first, self.text.space, self.evidence, self.scores)
+
+
+def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
+    """A list as a user might write it: short or long, lucky or not, with standard names or not."""
+    names, gold = np.array(text.labels, object), text.gold
+    if random.random() < 0.12:  # A coarser tag set, in which one label is a ragbag.
+        merged = random.random(len(names)) < random.uniform(0.2, 0.9)
+        gold = np.column_stack([gold[:, ~merged], gold[:, merged].sum(axis=1)])
+        names = np.append(names[~merged], "ragbag")
+    totals, commonest = gold.sum(axis=1), gold.argmax(axis=1)
+    size = random.choice([1, 2, 3, 3, 3, 3, 3, 3, 3, 4, 6, 10])
+    pool = random.choice([1, 1, 2, 4, 4, 6])
+    purity = 0 if pool == 1 else 0.8
+    answered = np.argsort(-totals)[: random.choice([0] * 10 + [50, 200])]
+    named, marked = [(1, 0), (0, 0), (0, 1), (0.7, 0.5)][random.choice(4, p=[0.45, 0.35, 0.1, 0.1])]
+    prototypes, columns = Prototypes(), []
+    for column, name in enumerate(names):
+        fitting = np.flatnonzero((commonest == column) & (gold[:, column] > purity * totals))
+        fitting = fitting[np.argsort(-gold[fitting, column], kind="stable")]
+        chosen = [
+            *random.permutation(fitting[: pool * size])[:size],
+            *np.intersect1d(answered, fitting),
+        ]
+        if chosen:
+            standard = standard_for(name, None)
+            mark = standard.is_open if standard and random.random() < marked else None
+            label = name if random.random() < named else f"label{column}"
+            prototypes.add(label, [text.corpus.words[word] for word in chosen], mark)
+            columns.append(column)
+    evidence = Evidence.of(prototypes, text.corpus)
+    weights = gold[:, columns].sum(axis=1) ** 0.8
+    weights[evidence.examples] = 0
+    chances = np.minimum(1, weights * WORDS_AN_EXERCISE / weights.sum())
+    rows = np.flatnonzero(random.random(len(chances)) < chances).astype(np.int32)
+    targets = gold[rows][:, columns].T / chances[rows]
+    return Exercise(text, evidence, rows, np.ascontiguousarray(targets / targets.sum(), np.float32))
+
+
+def gradients(network: Network, cues: dict, targets: np.ndarray, q: float) -> dict[str, np.ndarray]:
+    """Of Σ targets · (1 - p^q) / q."""
+    hidden = network.hidden(cues)
+    scores = network.output(hidden)
+    chances = np.exp(np.maximum(scores - scores.max(axis=0), -30))
+    chances /= chances.sum(axis=0)
+    pulls = targets * chances**q
+    by_score = chances * pulls.sum(axis=0) - pulls
+    active = hidden > 0
+    active[0] = True
+    by_sum, output = active * by_score, network.weights["output"]
+    flat = (len(hidden), -1)
+    return {
+        "output": hidden.reshape(flat) @ by_score.ravel(),
+        "pairs": cues["pairs"].reshape(len(cues["pairs"]), -1) @ by_sum.reshape(flat).T * output,
+        "words": cues["words"] @ by_sum.sum(axis=1).T * output,
+        "labels": cues["labels"] @ by_sum.sum(axis=2).T * output,
+    }
+
+
+def fit_network(names: dict, examples: list[tuple[dict, np.ndarray]], seed: int) -> Network:
+    """AdamW, with a rate that rises for a tenth of the steps and then falls to nothing."""
+    random = np.random.default_rng(seed)
+    shapes = {kind: (len(listed), UNITS) for kind, listed in names.items()} | {"output": (UNITS,)}
+    weights = {
+        kind: random.normal(0, 0.5 / np.sqrt(shape[0]), shape).astype(np.float32)
+        for kind, shape in shapes.items()
+    }
+    weights["output"][0] = 1
+    network = Network(names, weights)
+    means, squares = ({kind: np.zeros_like(w) for kind, w in weights.items()} for _ in range(2))
+    order = np.concatenate([random.permutation(len(examples)) for _ in range(EPOCHS)])
+    # Noise on what is measured of the labels keeps the network from knowing a set by them.
+    measured = np.array([name != "constant" for name in names["labels"]], np.float32)[:, None]
+    for step, position in enumerate(order, 1):
+        cues, targets = examples[position]
+        noise = LABEL_NOISE * measured * random.standard_normal(cues["labels"].shape, np.float32)
+        done = step / len(order)
+        rate = RATE * min(10 * done, 1) * (1 + np.cos(np.pi * done)) / 2
+        for kind, gradient in gradients(
+            network, cues | {"labels": cues["labels"] + noise}, targets, Q
+        ).items():
+            means[kind] += 0.1 * (gradient - means[kind])
+            squares[kind] += 0.005 * (gradient**2 - squares[kind])
+            spread = np.sqrt(squares[kind] / (1 - 0.995**step)) + 1e-8
+            weights[kind] -= rate * (means[kind] / spread + DECAY * weights[kind])
+    return network
+
+
+def calibrate(network: Network, examples: list[tuple[dict, np.ndarray]]) -> None:
+    """Scales the scores to the least log loss, since the loss of training makes them too sure."""
+    scored = [(network.output(network.hidden(cues)), targets) for cues, targets in examples]
+
+    def log_loss(scale: float) -> float:
+        return sum(
+            (targets * (np.logaddexp.reduce(scale * scores, axis=0) - scale * scores)).sum()
+            for scores, targets in scored
+        )
+
+    network.weights["output"] *= min(np.arange(0.2, 1.05, 0.05), key=log_loss)
+
+
+def fit_networks(texts: list[Text], workers: int | None) -> list[Network]:
+    random = np.random.default_rng(0)
+    exercises = [draw_exercise(text, random) for text in texts for _ in range(LISTS_A_TEXT)]
+    networks = []
+    for round_number in range(ROUNDS):
+        found = list(ordered_map(lambda e: e.cues().arrays(e.rows), exercises, workers))
+        examples = [(cues, e.targets) for (_, cues), e in zip(found, exercises, strict=True)]
+        networks.append(fit_network(found[0][0], examples, round_number))
+        calibrate(networks[-1], examples)
+        if len(networks) < ROUNDS:
+            scored = ordered_map(lambda e: networks[-1].scores(e.cues()), exercises, workers)
+            for exercise, scores in zip(exercises, list(scored), strict=True):
+                exercise.scores = scores
+    return networks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--sets", nargs="+", default=SETS, metavar="FILE", help="under DIR")
+    parser.add_argument(
+        "-o", type=Path, default=Path(fewform.tag.__file__).with_name("networks.json")
+    )
+    arguments = parser.parse_args()
+    with single_threaded_blas():
+        texts = [
+            text
+            for seed, name in enumerate(arguments.sets)
+            for text in variants(name, *read_set(arguments.data / name), 3 * seed)
+        ]
+        networks = fit_networks(texts, None)
+    written = json.dumps([network.to_json() for network in networks], indent=1)
+    # One line for each cue.
+    arguments.o.write_text(re.sub(r"\s+(?=-?\d|\])(?<![a-z] )", "", written) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()
