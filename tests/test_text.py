@@ -37,7 +37,8 @@ def sentences(text, **settings):
         ("in 1990 2000 1 000 000", "in|1990|2000|1|000|000"),
         ("$1,300.50 isn't 3%...", "$|1,300.50|isn't|3|%|..."),
         ("the U.S. well-known--yes", "the|U.S.|well|-|known|--|yes"),
-        ("ma³³ snake_case", "ma³³|snake_case"),
+        ("ma³³ snake_case _so_ a_b@c.de", "ma³³|snake_case|_|so|_|a_b@c.de"),
+        ('"Mr. Lee left Rome. Dr. Ng said No.', '"|Mr.|Lee|left|Rome|.|Dr.|Ng|said|No|.'),
     ],
 )
 def test_tokens(text, tokens):

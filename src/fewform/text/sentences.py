@@ -23,3 +23,8 @@ def sentence_starts(paragraph: str) -> list[int]:
         if start > starts[-1] and not _GOES_ON.match(paragraph, start):
             starts.append(start)
     return starts
+
+
+def is_abbreviation(word: str) -> bool:
+    """Whether a sentence goes on after this word, such as `Mr.`, and its stop."""
+    return len(sentencex.segment("en", f"and {word} Lee")) == 1

@@ -6,12 +6,14 @@ from itertools import chain
 
 import regex
 
+from fewform.text.sentences import is_abbreviation
+
 _CACHED_CHUNKS = 200_000
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}ーｰ々]"
 _ATTACHED = r"[\p{M}\p{Cf}--[\u200b\ufeff]]"
-_LETTER = rf"[\p{{L}}\p{{N}}\p{{Pc}}--{_UNSPACED}]"
-_PLAIN = rf"[{_LETTER}\p{{M}}]"
+_LETTER = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
+_PLAIN = rf"[{_LETTER}\p{{M}}_]"
 _URL_PART = r"[^\s\u200b\ufeff<>\"“”«»()\[\]{}\p{Block=CJK_Symbols_And_Punctuation}！-／：-？]"
 
 # Every repeat that can fail after it has matched is bounded, so that time stays linear.
@@ -41,6 +43,7 @@ _SPACED_PHONE = regex.compile(
     r"|\d{3} \d{3}[ \-]\d{4}"
     r")(?![\w@]|[.,:/\-]\d)"
 )
+_TITLE = regex.compile(r"[A-Z][a-z]{1,4}\.")
 _PHONE_HINT = regex.compile(r"[\d)] [\d(]")
 
 
@@ -54,11 +57,15 @@ class WordSplitter:
         self._split_chunk: Callable[[str], list[str]] = lru_cache(_CACHED_CHUNKS)(self._tokens_in)
 
     def __call__(self, text: str) -> list[str]:
-        if not _PHONE_HINT.search(text):
-            return self._split_at_spaces(text)
-        tokens: list[str] = []
-        for position, piece in enumerate(_SPACED_PHONE.split(text)):
-            tokens += [piece] if position % 2 else self._split_at_spaces(piece)
+        if _PHONE_HINT.search(text):
+            tokens: list[str] = []
+            for position, piece in enumerate(_SPACED_PHONE.split(text)):
+                tokens += [piece] if position % 2 else self._split_at_spaces(piece)
+        else:
+            tokens = self._split_at_spaces(text)
+        # The last stop is the sentence's, even after what could be a title.
+        if tokens and "." in self._stops and _TITLE.fullmatch(tokens[-1]):
+            tokens[-1:] = tokens[-1][:-1], "."
         return tokens
 
     def _split_at_spaces(self, text: str) -> list[str]:
@@ -69,11 +76,11 @@ class WordSplitter:
         own = "".join(f"\\U{ord(character):08x}" for character in self._word_characters)
         lead = f"[{own}]{{0,3}}" if own else ""
         inside = rf"[{_LETTER}{_ATTACHED}{own}]"
-        # Apostrophes, middle dots and Hebrew's abbreviation marks join the letters around them.
-        joiner = rf"(?:['’·׳״]|(?<=\p{{Hebrew}})\"(?=\p{{Hebrew}}))(?={_LETTER})"
+        # Apostrophes, underscores, middle dots and Hebrew's abbreviation marks join letters.
+        joiner = rf"(?:['’_·׳״]|(?<=\p{{Hebrew}})\"(?=\p{{Hebrew}}))(?={_LETTER})"
         word = rf"{lead}{_LETTER}{inside}*+(?:{joiner}{inside}++)*+"
         unspaced = rf"(?P<unspaced>{_UNSPACED}[{_UNSPACED}{_ATTACHED}]*+)"
-        repeated = r"(?P<mark>[.!?\-=*~+<>#/`—…])(?P=mark)++(?!\p{M})"
+        repeated = r"(?P<mark>[.!?\-_=*~+<>#/`—…])(?P=mark)++(?!\p{M})"
         visible = r"(?![\u200b\ufeff\p{Cf}])\X"
         return regex.compile("|".join([*_WHOLE, word, unspaced, repeated, visible]), regex.V1)
 
@@ -81,10 +88,14 @@ class WordSplitter:
         if chunk.isascii() and chunk.isalnum():
             return [chunk]
         if chunk[-1] in self._stops and chunk.isascii() and chunk[:-1].isalpha():
-            return [chunk[:-1], chunk[-1]]
-        tokens = []
-        for match in self._pattern.finditer(chunk):
-            tokens += _dictionary_words(match[0]) if match["unspaced"] else [match[0]]
+            tokens = [chunk[:-1], chunk[-1]]
+        else:
+            tokens = []
+            for match in self._pattern.finditer(chunk):
+                tokens += _dictionary_words(match[0]) if match["unspaced"] else [match[0]]
+        last_two = "".join(tokens[-2:])
+        if _TITLE.fullmatch(last_two) and is_abbreviation(last_two):
+            tokens[-2:] = [last_two]
         return tokens
 
 
