@@ -8,12 +8,15 @@ import warnings
 from pathlib import Path
 
 import accuracy
+import refining
 import speed
 
 from fewform import InputWarning
 
 TABLES = {
     "accuracy": accuracy.default_method,
+    "refining": refining.more_evidence,
+    "confidence": refining.confidence,
     "raw": accuracy.raw_text,
     "speed": speed.one_core,
     "paper": accuracy.paper_settings,

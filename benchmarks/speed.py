@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import peer
-from accuracy import Table
+from accuracy import Table, words_in
 
 import fewform
 from fewform.text.tokenizer import Tokenizer
@@ -57,7 +57,27 @@ def _one_core(sets: Path, scratch: Path) -> Table:
     mrf = command(*train, "-o", scratch / "mrf", "--method", "mrf")
     yield compared("the same with mrf", seconds(mrf, runs=2), script)
     first = command(*train, "-o", model, NUMBA_CACHE_DIR=str(scratch / "cache"))
-    yield compared("the same, compiling first", seconds(first, runs=1), script)
+    yield compared("the default, compiling first", seconds(first, runs=1), script)
+
+    def fit() -> fewform.Tagger:
+        return fewform.Tagger().fit(fewform.TextFile(text, tokenized=True), prototypes=listed)
+
+    tagger, edited = fit(), words_in(listed)
+    edited["NOUN"].append("house")
+    training, relearning = seconds(fit), seconds(lambda: tagger.relearn(prototypes=edited))
+    yield ["train on english in the library, all loaded", f"{training:.2f}", "", ""]
+    yield [
+        "relearn after an edit",
+        f"{relearning:.2f}",
+        "",
+        f"{training / relearning:.1f}× training",
+    ]
+    known = [line.split() for line in text.read_text("utf-8").splitlines()] * 4
+    own, tagging = (
+        seconds(lambda: tagger.predict(known)),
+        seconds(lambda: peer.tag(peer_model, known)),
+    )
+    yield compared("tag 1M tokens of english in the library", own, tagging)
 
     # Novels are text that neither model has seen, so they hold unknown words.
     raw = sets / "novels/raw.txt"
@@ -68,7 +88,7 @@ def _one_core(sets: Path, scratch: Path) -> Table:
             tokens += len(sentence)
     tagging = seconds(lambda: peer.tag(peer_model, sentences))
     own = seconds(lambda: fewform.load(model).predict(sentences))
-    yield compared("load, and tag 1M tokens in the library", own, tagging)
+    yield compared("load, and tag 1M tokens of novels", own, tagging)
     tokenised = scratch / "tokenised.txt"
     tokenised.write_text("\n".join(map(" ".join, sentences)), "utf-8")
     run = "-m", "fewform", "run", model, "--format", "tsv"

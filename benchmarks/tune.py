@@ -19,12 +19,13 @@ import fewform.tag
 from fewform import TextFile
 from fewform.data.corpus import Corpus
 from fewform.data.forms import canonical
-from fewform.data.prototypes import Prototypes
+from fewform.data.knowledge import Knowledge
 from fewform.learn.parallel import ordered_map, single_threaded_blas
 from fewform.learn.space import WordSpace
 from fewform.tag.cues import first_cues, second_cues
 from fewform.tag.evidence import Evidence
 from fewform.tag.network import Cues, Network
+from fewform.tag.regression import Regression
 from fewform.tag.standards import standard_for
 
 # The weights ship with fewform, so they are fitted only on data whose licence allows any use.
@@ -37,7 +38,8 @@ SETS = [
     "parse/icepahc/train.mrg",
 ]
 ROUNDS = 2
-LISTS_A_TEXT = 32
+LISTS_A_TEXT = 44
+REGULAR_TEXTS = 60
 WORDS_AN_EXERCISE = 400
 UNITS = 32
 EPOCHS = 14
@@ -102,6 +104,46 @@ def variants(name: str, labelled: Labelled, more: list[list[str]], seed: int) ->
     return [*texts, Text.of(name, part, whole, seed + 2)]
 
 
+def regular_text(seed: int) -> Text:
+    """A made-up language of a few clean classes, as in logs or forms.
+
+    Natural text alone would teach the networks to doubt even clear evidence.
+    """
+    random = np.random.default_rng([1, seed])
+    closed = random.permutation(["DET", "ADP", "PRON", "AUX", "CCONJ"])[: random.integers(1, 5)]
+    opened = ["NOUN", "VERB", "ADJ", "ADV", "PROPN"][: random.integers(2, 6)]
+    most, affixed = random.choice([8, 30, 150, 500]), random.random() < 0.6
+
+    def spelt(letters: int) -> str:
+        return "".join(random.choice(list("aeioubdgklmnprst"), letters))
+
+    def words(count: int, letters: int, ending: str) -> list[str]:
+        return list(
+            dict.fromkeys(spelt(letters + random.integers(3)) + ending for _ in range(count))
+        )
+
+    lexicon = {str(label): words(random.integers(2, 8), 2, "") for label in closed}
+    for label in opened:
+        lexicon[label] = words(random.integers(most // 2, most), 3, spelt(2 * affixed))
+    labels, slope = list(lexicon), random.choice([0, 0.7, 1.1])
+    chances = {label: np.arange(1.0, len(found) + 1) ** -slope for label, found in lexicon.items()}
+    # Each label is followed by the next in a ring, or by one other.
+    ring = random.permutation(len(labels))
+    successors = {
+        a: [b, b, random.choice(ring)] for a, b in zip(ring, np.roll(ring, 1), strict=True)
+    }
+    sentences = []
+    for _ in range(random.choice([60, 200, 600])):
+        state, sentence = ring[0], []
+        for _ in range(random.integers(4, 12)):
+            label = labels[state]
+            chosen = random.choice(len(lexicon[label]), p=chances[label] / chances[label].sum())
+            sentence.append((lexicon[label][chosen], label))
+            state = random.choice(successors[state])
+        sentences.append([*sentence, (".", "PUNCT")])
+    return Text.of("regular", sentences, [], seed)
+
+
 @dataclass
 class Exercise:
     text: Text
@@ -113,15 +155,16 @@ class Exercise:
     scores: np.ndarray | None = None
 
     def cues(self) -> Cues:
-        first = first_cues(self.text.space, self.evidence)
+        space = self.text.space
+        first = first_cues(space, self.evidence, Regression(space, self.evidence))
         if self.scores is None:
             return first
-        return second_cues(first, self.text.space, self.evidence, self.scores)
+        return second_cues(first, space, self.evidence, self.scores)
 
 
 def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
-    """A list as a user might write it: short or long, lucky or not, with standard names or not."""
-    names, gold = np.array(text.labels, object), text.gold
+    """What a user might give: a short or long list, lucky or not, and perhaps labelled tokens."""
+    names, gold, words = np.array(text.labels, object), text.gold, text.corpus.words
     if random.random() < 0.12:  # A coarser tag set, in which one label is a ragbag.
         merged = random.random(len(names)) < random.uniform(0.2, 0.9)
         gold = np.column_stack([gold[:, ~merged], gold[:, merged].sum(axis=1)])
@@ -130,9 +173,11 @@ def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
     size = random.choice([1, 2, 3, 3, 3, 3, 3, 3, 3, 4, 6, 10])
     pool = random.choice([1, 1, 2, 4, 4, 6])
     purity = 0 if pool == 1 else 0.8
-    answered = np.argsort(-totals)[: random.choice([0] * 10 + [50, 200])]
+    answered = np.argsort(-totals)[: random.choice([0] * 12 + [25, 60, 150, 300])]
     named, marked = [(1, 0), (0, 0), (0, 1), (0.7, 0.5)][random.choice(4, p=[0.45, 0.35, 0.1, 0.1])]
-    prototypes, columns = Prototypes(), []
+    knowledge, columns = Knowledge(), []
+    labelled = random.choice([0] * 14 + [200, 500, 1000, 3000])
+    drawn = random.poisson(gold * min(0.3, labelled / gold.sum()))
     for column, name in enumerate(names):
         fitting = np.flatnonzero((commonest == column) & (gold[:, column] > purity * totals))
         fitting = fitting[np.argsort(-gold[fitting, column], kind="stable")]
@@ -142,14 +187,20 @@ def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
         ]
         if chosen:
             standard = standard_for(name, None)
-            mark = standard.is_open if standard and random.random() < marked else None
+            mark = (
+                ("closed", "open")[standard.is_open]
+                if standard and random.random() < marked
+                else None
+            )
             label = name if random.random() < named else f"label{column}"
-            prototypes.add(label, [text.corpus.words[word] for word in chosen], mark)
+            knowledge.prototypes.add(label, [words[word] for word in chosen], mark)
+            for word in np.flatnonzero(drawn[:, column]):
+                knowledge.tallies.words[words[word], label] = drawn[word, column]
             columns.append(column)
-    evidence = Evidence.of(prototypes, text.corpus)
+    evidence = Evidence.of(knowledge, text.corpus)
     weights = gold[:, columns].sum(axis=1) ** 0.8
     weights[evidence.examples] = 0
-    chances = np.minimum(1, weights * WORDS_AN_EXERCISE / weights.sum())
+    chances = np.minimum(1, weights * WORDS_AN_EXERCISE / (weights.sum() + 1e-9))
     rows = np.flatnonzero(random.random(len(chances)) < chances).astype(np.int32)
     targets = gold[rows][:, columns].T / chances[rows]
     return Exercise(text, evidence, rows, np.ascontiguousarray(targets / targets.sum(), np.float32))
@@ -220,6 +271,9 @@ def calibrate(network: Network, examples: list[tuple[dict, np.ndarray]]) -> None
 def fit_networks(texts: list[Text], workers: int | None) -> list[Network]:
     random = np.random.default_rng(0)
     exercises = [draw_exercise(text, random) for text in texts for _ in range(LISTS_A_TEXT)]
+    regular = map(regular_text, range(REGULAR_TEXTS))
+    exercises += [draw_exercise(text, random) for text in regular for _ in range(3)]
+    exercises = [exercise for exercise in exercises if len(exercise.rows)]
     networks = []
     for round_number in range(ROUNDS):
         found = list(ordered_map(lambda e: e.cues().arrays(e.rows), exercises, workers))

@@ -35,6 +35,14 @@ def write(tmp_path):
 
 
 @pytest.fixture
+def training(write):
+    """The arguments that train on the toy language, but for -o."""
+    text = write("text.txt", "\n".join(" ".join(words) for words in toy.text()))
+    listed = write("list.txt", "".join(f"{k}: {' '.join(v)}\n" for k, v in toy.PROTOTYPES.items()))
+    return "train", "tagger", text, "--prototypes", listed
+
+
+@pytest.fixture
 def fewform():
     """Runs a command and checks its exit status."""
 

@@ -10,7 +10,6 @@ import sys
 
 import conllu
 import pytest
-import toy
 
 import fewform as library
 
@@ -23,13 +22,6 @@ TREEBANK = (
     "2.1\tbig\t_\tX\t_\t_\t_\t_\t3:amod\t_\n"
     "3\tdog\tdog\t{}\tNN\t_\t0\troot\t_\tNote=a b\n\n"
 )
-
-
-@pytest.fixture
-def training(write):
-    text = write("text.txt", "\n".join(" ".join(words) for words in toy.text()))
-    listed = write("list.txt", "".join(f"{k}: {' '.join(v)}\n" for k, v in toy.PROTOTYPES.items()))
-    return "train", "tagger", text, "--prototypes", listed
 
 
 def test_train_and_run(fewform, training, tmp_path):

@@ -27,7 +27,7 @@ VARIANCE = 0.5
 def likelihood():
     ids = np.concatenate(SENTENCES).astype(np.int32)
     bounds = np.cumsum([0, *map(len, SENTENCES)])
-    return Likelihood(sparse.csr_array(FEATURES), ALLOWED, ids, bounds, VARIANCE)
+    return Likelihood(sparse.csr_array(FEATURES), np.arange(3), ALLOWED, ids, bounds, VARIANCE)
 
 
 @pytest.fixture(params=range(3))

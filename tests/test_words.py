@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 
 from fewform.data.corpus import Corpus
 from fewform.learn import clusters, neighbours
-from fewform.learn.lexicon import INITIAL, RAISED, Lexicon
+from fewform.learn.lexicon import INITIAL, RAISED
+from fewform.learn.space import WordSpace
 from fewform.learn.spelling import Shape
 
 
 def test_a_corpus_joins_unicode_forms_and_sorts_by_count():
     corpus = Corpus.of(iter([["b", "ca\u0300"], [], ["cà", "B"]]))
-    assert (corpus.words, corpus.counts.tolist()) == (["cà", "b", "B"], [2, 1, 1])
-    assert (corpus.ids.tolist(), corpus.bounds.tolist()) == ([1, 0, 0, 2], [0, 2, 4])
+    assert (corpus.words, corpus.counts.tolist()) == (["cà", "B", "b"], [2, 1, 1])
+    assert (corpus.ids.tolist(), corpus.bounds.tolist()) == ([2, 0, 0, 1], [0, 2, 4])
 
 
 @given(st.lists(st.lists(st.sampled_from("abc"), min_size=1), min_size=1), st.sampled_from([1, 2]))
@@ -37,7 +38,7 @@ def test_neighbour_counts_match_plain_counting(text, distance):
 def test_capitals_are_read_by_their_use():
     text = ["Go to Rome .", "Maybe go on and on", "we go ON"]
     corpus = Corpus.of(map(str.split, text))
-    shapes = dict(zip(corpus.words, Lexicon.of(corpus).groups["shape"], strict=True))
+    shapes = dict(zip(corpus.words, WordSpace.of(corpus).lexicon.groups["shape"], strict=True))
     found = [shapes[word] for word in ("Go", "Rome", "Maybe", "ON", ".")]
     assert found == [Shape.LOWER, Shape.CAPITALISED, INITIAL, RAISED, Shape.PUNCTUATION]
 
@@ -50,9 +51,10 @@ def test_exchange_ends_where_no_move_raises_the_likelihood(monkeypatch):
         for _ in range(8):
             sentence.append(random.choice(12, p=steps[sentence[-1]]))
     corpus = Corpus.of([[f"w{word}" for word in sentence] for sentence in text])
+    lexicon = WordSpace.of(corpus).lexicon
     monkeypatch.setattr(clusters, "_PASSES", 20)
     monkeypatch.setattr(clusters, "_SPELLING_WEIGHTS", {"shape": 0.0})
-    (classes,) = clusters.clusterings(Lexicon.of(corpus), [4], 0, 1)
+    (classes,) = clusters.clusterings(lexicon, neighbours.neighbours_of(corpus), [4], 0, 1)
     sentences = [corpus.ids[start:end] for start, end in pairwise(corpus.bounds)]
 
     def x_log_x(counts):
@@ -70,8 +72,9 @@ def test_exchange_ends_where_no_move_raises_the_likelihood(monkeypatch):
 
 def test_classes_follow_the_toy_languages_labels():
     corpus = Corpus.of(toy.text())
+    lexicon = WordSpace.of(corpus).lexicon
     label_of = {word: label for label, words in toy.WORDS.items() for word in words}
-    (classes,) = clusters.clusterings(Lexicon.of(corpus), [10], 0, 1)
+    (classes,) = clusters.clusterings(lexicon, neighbours.neighbours_of(corpus), [10], 0, 1)
     pairs = Counter(zip(classes, map(label_of.get, corpus.words), strict=True))
     purest = {found: count for (found, _), count in reversed(pairs.most_common())}
     assert sum(purest.values()) / len(classes) > 0.95

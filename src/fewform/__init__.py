@@ -9,12 +9,17 @@ if TYPE_CHECKING:
     from fewform.formats.reading import TextFile
     from fewform.models import load
     from fewform.score.tags import TagScores, score_tags
+    from fewform.tag.explain import Explanation
+    from fewform.tag.suggest import Doubt, Suggestion
     from fewform.tag.tagger import Tagger
 
 __all__ = [
+    "Doubt",
+    "Explanation",
     "InputError",
     "InputWarning",
     "Sentence",
+    "Suggestion",
     "TagScores",
     "Tagger",
     "TextFile",
@@ -25,9 +30,12 @@ __all__ = [
 
 # Each name is imported when first used, so that `fewform --help` need not wait for NumPy.
 _HOMES = {
+    "Doubt": "tag.suggest",
+    "Explanation": "tag.explain",
     "InputError": "errors",
     "InputWarning": "errors",
     "Sentence": "data.sentence",
+    "Suggestion": "tag.suggest",
     "TagScores": "score.tags",
     "Tagger": "tag.tagger",
     "TextFile": "formats.reading",

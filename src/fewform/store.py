@@ -43,17 +43,23 @@ class Stored:
             json.dumps([self.kind, self.values, layout], sort_keys=True).encode()
         )
         for name in sorted(self.arrays):
-            digest.update(self.arrays[name].tobytes())
+            digest.update(np.ascontiguousarray(self.arrays[name]).data)
         return digest.hexdigest()
 
 
-def pack_strings(strings: list[str]) -> NDArray[np.uint8]:
-    """A long list of strings as an array, since the header is limited to 100 MB."""
-    return np.frombuffer(json.dumps(strings, separators=(",", ":")).encode(), np.uint8)
+def pack(value: object) -> NDArray[np.uint8]:
+    """JSON as an array, for what is too large for the header, which is limited to 100 MB."""
+    return np.frombuffer(
+        json.dumps(value, separators=(",", ":"), sort_keys=True).encode(), np.uint8
+    )
+
+
+def unpack(array: NDArray[Any]) -> Any:
+    return json.loads(array.tobytes())
 
 
 def unpack_strings(array: NDArray[Any]) -> list[str]:
-    strings = json.loads(array.tobytes())
+    strings = unpack(array)
     if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
         raise ValueError("expected a list of strings")
     return strings

@@ -22,6 +22,11 @@ class _Notes(logging.Handler):
         _say(record.getMessage())
 
 
+def note(message: str) -> None:
+    """Says something that `--quiet` hides."""
+    logging.getLogger("fewform").info(message)
+
+
 def _say(message: str) -> None:
     from fewform.formats.readable import printable
 

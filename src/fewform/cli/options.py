@@ -13,6 +13,7 @@ from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
 
 if TYPE_CHECKING:
     from fewform.formats.reading import TextFile
+    from fewform.tag.tagger import Tagger
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -101,6 +102,13 @@ def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
+def loaded(path: str, options: Mapping[str, Any]) -> "Tagger":
+    """The model, with the settings that were given. It keeps the seed of its training."""
+    from fewform.models import load
+
+    return load(path).set_params(**model_settings({**options, "seed": None}))
+
+
 def check_output(output: str, inputs: Iterable[str | None]) -> None:
     """Refuses, before any work, an output that cannot be written or would replace an input."""
     target = Path(output)
@@ -114,4 +122,4 @@ def check_output(output: str, inputs: Iterable[str | None]) -> None:
         except OSError:
             continue
         if os.path.samestat(status, target.stat()):
-            raise InputError("is also an input, which would be lost. Give -o another name.", output)
+            raise InputError("is also an input, which would be lost. Give it another name.", output)

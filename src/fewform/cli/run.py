@@ -42,7 +42,6 @@ def run(
         raise click.UsageError(f"a tagger writes no {format}. Pass --format, one of {choices}.")
 
     from fewform.formats.writing import renderer
-    from fewform.models import load
 
     on_screen = not output and sys.stdout.isatty()
     # Bars would be drawn over results, or over what a person types.
@@ -50,7 +49,7 @@ def run(
         files = files or ("-",)
         if output:
             options.check_output(output, [model_path, *files])
-        model = load(model_path).set_params(**options.model_settings(given))
+        model = options.loaded(model_path, given)
         coloured = on_screen and not os.environ.get("NO_COLOR")
         render = renderer(format, model.labels_, coloured, given["tag_column"])
         with results(output) as write, progress.step("Tagging tokens") as advance:

@@ -36,17 +36,15 @@ def score(
         raise click.UsageError("only one of the two files can be standard input.")
 
     import json
-    from dataclasses import asdict, replace
+    from dataclasses import asdict
 
     from fewform.formats import prototypes as prototype_format
-    from fewform.formats.names import format_of
     from fewform.formats.readable import printable
     from fewform.score.tags import score_tags
 
     with reporting(quiet, bars=False), results() as write:
         gold_file, predicted_file = (
-            replace(file, format="tsv") if (file.format or format_of(file.path)) == "text" else file
-            for file in options.text_files([gold, predicted], given)
+            f.with_labels() for f in options.text_files([gold, predicted], given)
         )
         listed = (
             None if prototypes is None else prototype_format.load(prototypes, given["encoding"])

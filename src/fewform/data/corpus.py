@@ -1,5 +1,7 @@
 """A text as flat integer arrays: four bytes a token."""
 
+import hashlib
+import json
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,11 +17,21 @@ from fewform.errors import InputError
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """Sentence `s` is `ids[bounds[s]:bounds[s + 1]]`. `words` runs from commonest to rarest."""
+class Vocabulary:
+    """Word types, from commonest to rarest."""
 
     words: list[str]
     counts: Longs
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.words, count()))
+
+
+@dataclass(frozen=True)
+class Corpus(Vocabulary):
+    """Sentence `s` is `ids[bounds[s]:bounds[s + 1]]`."""
+
     ids: Ids
     bounds: Longs
 
@@ -39,16 +51,20 @@ class Corpus:
         ids = np.frombuffer(stream, np.int32)
         counts = np.zeros(len(types), np.int64)
         np.add.at(counts, type_of[ids], 1)
-        order = np.argsort(-counts, kind="stable")
-        rank = np.argsort(order).astype(np.int32)
         words = list(types)
+        # Ties go by spelling. In the order met, the rare words would spell out the text.
+        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        order = order[np.argsort(-counts[order], kind="stable")]
+        rank = np.argsort(order).astype(np.int32)
         return cls(
             [words[i] for i in order.tolist()], counts[order], rank[type_of][ids], np.array(bounds)
         )
 
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return dict(zip(self.words, count()))
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.words).encode())
+        digest.update(self.ids.data)
+        digest.update(self.bounds.data)
+        return digest.hexdigest()
 
 
 def cut(bounds: Longs, longest: int) -> Longs:

@@ -4,9 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fewform.data.forms import canonical
+from fewform.data.patterns import KINDS, Pattern
 from fewform.errors import InputError, quoted
 
 MAX_LABELS = 256
+
+
+def checked_label(name: str, source: object = None, line: int = 0) -> str:
+    if not isinstance(name, str) or not name.isprintable() or name.split() != [name]:
+        message = f"the label {quoted(str(name))} must be one word: join its parts with _."
+        raise InputError(message, source, line)
+    return canonical(name)
 
 
 @dataclass
@@ -16,6 +24,7 @@ class Label:
     """Whether new words keep joining the label; None where the list does not say."""
     words: dict[str, int] = field(default_factory=dict)
     """Each word in its canonical form, with the line that first gave it."""
+    patterns: dict[Pattern, int] = field(default_factory=dict)
     line: int = 0
 
 
@@ -24,22 +33,24 @@ class Prototypes:
     labels: dict[str, Label] = field(default_factory=dict)
     source: str | None = None
 
-    def add(self, name: str, words: Iterable[str], is_open: bool | None, line: int = 0) -> None:
-        name = canonical(name)
-        if not name.isprintable() or name.split() != [name]:
-            message = f"the label {quoted(name)} must be one word: join its parts with _."
-            raise InputError(message, self.source, line)
+    def add(self, name: str, words: Iterable[str], mark: str | None, line: int = 0) -> None:
+        """`mark` is "open" or "closed", or else the kind of pattern that the words are."""
+        name = checked_label(name, self.source, line)
         label = self.labels.setdefault(name, Label(name, line=line))
         if len(self.labels) > MAX_LABELS:
             message = f"more than {MAX_LABELS} labels, which is the limit. Merge some."
             raise InputError(message, self.source, line)
-        if is_open is not None:
+        if mark in ("open", "closed"):
+            is_open = mark == "open"
             if label.is_open not in (None, is_open):
                 message = f"{name} is marked both (open) and (closed). Keep one mark."
                 raise InputError(message, self.source, line)
             label.is_open = is_open
         for word in words:
-            label.words.setdefault(canonical(word), line)
+            if mark in KINDS:
+                label.patterns.setdefault(Pattern.typed(mark, canonical(word)), line)
+            else:
+                label.words.setdefault(canonical(word), line)
 
     def labels_by_word(self) -> Mapping[str, list[int]]:
         """For each word, the positions in the list of the labels that it stands under."""

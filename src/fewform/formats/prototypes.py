@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
+from fewform.data.patterns import KINDS
 from fewform.data.prototypes import Prototypes
 from fewform.errors import InputError, quoted, warn
 from fewform.formats.lines import FilePath, name_of, numbered_lines
 
 PrototypeSource = FilePath | Mapping[str, Iterable[str]] | Prototypes
 
-_MARK = r"(?:\s*+\(\s*+(?P<mark>open|closed)\s*+\)\s*+)?"
+_MARKS = "|".join(["open", "closed", *KINDS])
+_MARK = rf"(?:\s*+\(\s*+(?P<mark>{_MARKS})\s*+\)\s*+)?"
 # A label may hold colons, so the colon that ends it is the first with a space after it.
 _ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}[:：](?:\s|$)", re.I)
 _TIGHT_ENTRY = re.compile(rf"(?P<label>[^\s:：]+?){_MARK}\s*+[:：]", re.I)
 _KEY = re.compile(rf"(?P<label>.*?){_MARK}", re.I | re.S)
-_COMMENT = re.compile(r"#(?:$|\s(?!\s*+\((?:open|closed)\)\s*+:))", re.I)
+_COMMENT = re.compile(rf"#(?:$|\s(?!\s*+\((?:{_MARKS})\)\s*+:))", re.I)
 _LIST_MARKS = ",;，、،"
 _LISTED = re.compile(rf"(?<=[^\W\d])[{_LIST_MARKS}](?=[^\W\d])")
 
@@ -32,11 +34,11 @@ def load(source: PrototypeSource, encoding: str = "utf-8") -> Prototypes:
             head = _KEY.fullmatch(key)
             assert head
             listed = words.split() if isinstance(words, str) else words
-            prototypes.add(head["label"], listed, _is_open(head))
+            prototypes.add(head["label"], listed, _mark(head))
     if not prototypes.labels:
         raise InputError("no labels. Write lines such as 'DET: the a an'.", prototypes.source)
     for label in prototypes.labels.values():
-        if not label.words:
+        if not label.words and not label.patterns:
             message = f"{label.name} has no words. Give it a few, or remove it."
             raise InputError(message, prototypes.source, label.line)
     return prototypes
@@ -52,7 +54,8 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
         if not entry:
             raise InputError(
                 f"expected 'LABEL: word word', found {quoted(line)}. A label is one word, perhaps "
-                "with (open) or (closed), and then a colon. A comment begins with '# '.",
+                "with a mark such as (open) or (suffix), and then a colon. "
+                "A comment begins with '# '.",
                 source,
                 number,
             )
@@ -61,12 +64,12 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
             warn(
                 "# and what follows are read as words. Give a comment its own line.", source, number
             )
-        prototypes.add(entry["label"], words, _is_open(entry), number)
+        prototypes.add(entry["label"], words, _mark(entry), number)
     return prototypes
 
 
-def _is_open(match: re.Match[str]) -> bool | None:
-    return match["mark"].lower() == "open" if match["mark"] else None
+def _mark(match: re.Match[str]) -> str | None:
+    return match["mark"] and match["mark"].lower()
 
 
 def _without_list_marks(words: list[str]) -> list[str]:

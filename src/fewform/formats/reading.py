@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
@@ -10,6 +11,8 @@ from fewform.formats import conllu, csv, jsonl, tsv
 from fewform.formats.lines import STANDARD_INPUT, FilePath, name_of, read_lines
 from fewform.formats.names import INPUT_FORMATS, format_of
 from fewform.text.tokenizer import Tokenizer
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class TextFile:
     @property
     def name(self) -> str:
         return name_of(self.path)
+
+    def with_labels(self) -> "TextFile":
+        """Where labels are needed, a file whose name says nothing is taken for TSV."""
+        return (
+            replace(self, format="tsv") if (self.format or format_of(self.path)) == "text" else self
+        )
 
     def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
         tokenizer = tokenizer or Tokenizer()
@@ -56,7 +65,7 @@ Text = FilePath | TextFile | Iterable[Item]
 """A file, or an iterable of raw strings, token lists, sentences and files."""
 
 
-def items_of(text: Text) -> Iterable[Item]:
+def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLike[str] | TextFile]:
     if isinstance(text, str):
         if text != STANDARD_INPUT and not os.path.lexists(text):
             raise InputError(

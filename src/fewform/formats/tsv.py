@@ -31,7 +31,7 @@ def read(path: FilePath, encoding: str) -> Iterator[Sentence]:
                 message = "this looks like CoNLL-U. Pass --input-format conllu."
                 raise InputError(message, name_of(path), number)
             if word[0] == '"' or label[:1] == '"':
-                word, label = _unquoted(word, label)
+                word, label = unquoted(word, label)
             words.append(word)
             labels.append(label)
         if words:
@@ -50,14 +50,15 @@ def below_header(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         if word_at and label_at:
             for number, row in chain(top[position + 1 :], lines):
                 found = row.split("\t") + [""] * len(cells)
-                yield number, f"{found[word_at[0]]}\t{found[label_at[0]]}" if "\t" in row else row
+                kept = found[word_at[0]], found[label_at[0]], *found[len(cells) :]
+                yield number, "\t".join(kept).rstrip("\t") + "\t" if "\t" in row else row
             return
         if sum(map(bool, cells)) > 1:
             break
     yield from chain(top, lines)
 
 
-def _unquoted(word: str, label: str) -> tuple[str, str]:
+def unquoted(word: str, label: str) -> tuple[str, str]:
     """Undoes a spreadsheet's quoting: of every cell, or of cells with a quote or a separator."""
     word_cell, label_cell = _QUOTED.fullmatch(word), _QUOTED.fullmatch(label)
     if word_cell and (label_cell or not set(word_cell[1]).isdisjoint('",;')):

@@ -16,6 +16,7 @@ from fewform import progress
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.learn.jit import inlined, kernel
 from fewform.learn.lexicon import Lexicon
+from fewform.learn.neighbours import Neighbours
 from fewform.learn.parallel import ordered_map
 
 _PASSES = 4
@@ -38,10 +39,10 @@ _TABLE_SIZE = 1 << 17
 
 
 def clusterings(
-    lexicon: Lexicon, sizes: Sequence[int], seed: int, workers: int | None
+    lexicon: Lexicon, neighbours: Neighbours, sizes: Sequence[int], seed: int, workers: int | None
 ) -> list[Ids]:
     """For each number of classes, each word's class. Several together err less than any one."""
-    clusterer = _Clusterer.of(lexicon)
+    clusterer = _Clusterer.of(lexicon, neighbours)
 
     def cluster(position: int) -> Ids:
         return clusterer.cluster(sizes[position], np.random.default_rng([seed, position]))
@@ -70,10 +71,10 @@ class _Clusterer:
     x_log_x: Doubles
 
     @classmethod
-    def of(cls, lexicon: Lexicon) -> "_Clusterer":
+    def of(cls, lexicon: Lexicon, neighbours: Neighbours) -> "_Clusterer":
         words = len(lexicon.counts)
         interleaved = np.add.outer(np.arange(words), [0, words + 1]).ravel()
-        both = sparse.vstack([lexicon.neighbours[1], lexicon.neighbours[-1]], "csr")[interleaved]
+        both = sparse.vstack([neighbours[1], neighbours[-1]], "csr")[interleaved]
         features = np.stack([lexicon.groups[template] for template in _SPELLING_WEIGHTS], axis=1)
         features[:, 1:] += np.cumsum(features.max(axis=0) + 1)[:-1]
         numbers = np.arange(_TABLE_SIZE, dtype=np.float64)
@@ -90,6 +91,8 @@ class _Clusterer:
 
     def cluster(self, classes: int, random: np.random.Generator) -> Ids:
         """Words join one by one, each choosing a class given those before it, then choose again."""
+        if classes == 1:
+            return np.zeros(len(self.counts), np.int32)
         # Common words go first. The noise makes clusterings differ.
         noise = random.normal(0, _ORDER_NOISE, len(self.counts))
         order = np.argsort(noise - np.log(self.counts)).astype(np.int32)

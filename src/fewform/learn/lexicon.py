@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from fewform.data.arrays import Ids, Longs
-from fewform.data.corpus import Corpus
+from fewform.data.corpus import Vocabulary
 from fewform.learn.matrices import Sparse
-from fewform.learn.neighbours import following
+from fewform.learn.neighbours import Neighbours
 from fewform.learn.spelling import Shape, Spellings, shape_of
 
 AFFIXES = (*(f"prefix{n}" for n in range(1, 6)), *(f"suffix{n}" for n in range(1, 5)))
@@ -27,13 +27,7 @@ _FIRST_IDEOGRAPH = "\u2e80"
 
 
 @dataclass(frozen=True)
-class Lexicon:
-    """Arrays have a row for each word of a corpus. Neighbour counts have one more, the boundary."""
-
-    counts: Longs
-    lengths: Longs
-    neighbours: dict[int, Sparse]
-    """For the offsets ±1 and ±2, how often each word stands that far from each word."""
+class Lexicon(Vocabulary):
     groups: dict[str, Ids]
     """Each word's number among the values of an affix template, of "folded" and of "shape"."""
     values: dict[str, list[str]]
@@ -44,26 +38,22 @@ class Lexicon:
     """Words × affixes whose addition or removal gives another word. A row has length 1 or 0."""
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Lexicon":
-        spellings, groups, values = Spellings(corpus.words), {}, {}
+    def of(cls, words: list[str], counts: Longs, shapes: Ids, inner: Longs) -> "Lexicon":
+        spellings, groups, values = Spellings(words), {}, {}
         for template in (*AFFIXES, "folded"):
             groups[template], values[template] = spellings.numbered(template)
-        neighbours = {distance: following(corpus, distance) for distance in (1, 2)}
-        neighbours |= {-distance: after.T.tocsr() for distance, after in neighbours.items()}
-        shapes = np.array(list(map(shape_of, corpus.words)), np.int32)
-        is_word = np.append(shapes != Shape.PUNCTUATION, False).astype(np.float32)
-        inner_counts = (neighbours[-1] @ is_word)[:-1].astype(np.int64)
-        groups["shape"] = _shapes_in_use(shapes, corpus.counts, inner_counts, groups["folded"])
-        return cls(
-            corpus.counts,
-            np.array(list(map(len, corpus.words))),
-            neighbours,
-            groups,
-            values,
-            shapes,
-            inner_counts,
-            _alternations(values["folded"])[groups["folded"]],
-        )
+        groups["shape"] = _shapes_in_use(shapes, counts, inner, groups["folded"])
+        alternations = _alternations(values["folded"])[groups["folded"]]
+        return cls(words, counts, groups, values, shapes, inner, alternations)
+
+
+def written_shapes(words: list[str]) -> Ids:
+    return np.array(list(map(shape_of, words)), np.int32)
+
+
+def inner_counts(neighbours: Neighbours, shapes: Ids) -> Longs:
+    is_word = np.append(shapes != Shape.PUNCTUATION, False).astype(np.float32)
+    return np.asarray((neighbours[-1] @ is_word)[:-1], np.int64)
 
 
 def _shapes_in_use(written: Ids, counts: Longs, inner_counts: Longs, folded: Ids) -> Ids:

@@ -1,13 +1,15 @@
 """The parallel map. Work is split the same way for any number of workers, so results never vary."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import TypeVar, cast
+from functools import cache
+from typing import Any, TypeVar, cast
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,4 +40,12 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
 
 def single_threaded_blas() -> AbstractContextManager[object]:
     """BLAS sums in an order that depends on its thread count, which would change a model."""
-    return cast(AbstractContextManager[object], threadpool_limits(1, user_api="blas"))
+    return cast(
+        AbstractContextManager[object], _libraries("scipy.linalg" in sys.modules).limit(limits=1)
+    )
+
+
+@cache
+def _libraries(has_scipy: bool) -> Any:
+    """Finding them takes milliseconds. SciPy brings a BLAS of its own when it is imported."""
+    return ThreadpoolController().select(user_api="blas")

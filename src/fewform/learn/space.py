@@ -1,36 +1,133 @@
 """Everything that is learnt about a text's words before any label is looked at."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from fewform import progress
-from fewform.data.arrays import Floats
+from fewform.data.arrays import Floats, Ids
 from fewform.data.corpus import Corpus
 from fewform.learn.clusters import clusterings
-from fewform.learn.lexicon import Lexicon
+from fewform.learn.lexicon import Lexicon, inner_counts, written_shapes
 from fewform.learn.matrices import Sparse, one_hot
+from fewform.learn.neighbours import Surroundings, neighbours_of
+from fewform.learn.spelling import Shape
 from fewform.learn.traits import word_traits
 from fewform.learn.vectors import word_views
 
 _CLASS_COUNTS = (96, 64, 48, 32, 24, 16)
+_BYTE_SCALE = 127
 
 
 @dataclass(frozen=True)
 class WordSpace:
+    """It is kept as it is saved, so a loaded one leads to the very same model."""
+
     lexicon: Lexicon
-    classes: Sparse
-    """Words × the classes of all the clusterings. A row sums to 1."""
-    views: dict[str, Floats]
+    surroundings: Surroundings
+    clusters: Ids
+    """Clusterings × words."""
+    groups: Ids
+    """One more clustering, into as many classes as the user may want to name."""
+    view_bytes: NDArray[np.int8]
+    """Words × the dimensions of all the views, side by side."""
+    view_widths: dict[str, int]
     traits: dict[str, Floats]
 
     @classmethod
-    def of(cls, corpus: Corpus, seed: int = 0, workers: int | None = 1) -> "WordSpace":
+    def of(
+        cls, corpus: Corpus, seed: int = 0, workers: int | None = 1, groups: int = 1
+    ) -> "WordSpace":
         with progress.step("Counting neighbours"):
-            lexicon = Lexicon.of(corpus)
-        found = clusterings(lexicon, _CLASS_COUNTS, seed, workers)
+            neighbours, shapes = neighbours_of(corpus), written_shapes(corpus.words)
+            lexicon = Lexicon.of(
+                corpus.words, corpus.counts, shapes, inner_counts(neighbours, shapes)
+            )
+        *found, named = clusterings(lexicon, neighbours, (*_CLASS_COUNTS, groups), seed, workers)
         with progress.step("Describing words"):
-            classes = sparse.hstack(list(map(one_hot, found)), "csr")
-            classes.data /= len(found)
-            views = word_views(lexicon, classes, near=found[1], far=found[4])
-            return cls(lexicon, classes, views, word_traits(corpus, lexicon, classes))
+            classes = _side_by_side(np.array(found))
+            views = word_views(lexicon, neighbours, classes, near=found[1], far=found[4])
+            return cls(
+                lexicon,
+                Surroundings.of(neighbours, corpus.counts, found[0]),
+                np.array(found),
+                named,
+                np.hstack([np.rint(view * _BYTE_SCALE).astype(np.int8) for view in views.values()]),
+                {name: view.shape[1] for name, view in views.items()},
+                word_traits(corpus, lexicon, neighbours, classes),
+            )
+
+    @cached_property
+    def classes(self) -> Sparse:
+        """Words × the classes of all the clusterings. A row sums to 1."""
+        return _side_by_side(self.clusters)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return np.multiply(self.view_bytes, np.float32(1 / _BYTE_SCALE))
+
+    @cached_property
+    def columns(self) -> dict[str, slice]:
+        """Where each view lies in `vectors`."""
+        ends = np.cumsum(list(self.view_widths.values())).tolist()
+        widths = self.view_widths.items()
+        return {
+            name: slice(end - width, end) for (name, width), end in zip(widths, ends, strict=True)
+        }
+
+    def view(self, name: str) -> Floats:
+        return self.vectors[:, self.columns[name]]
+
+    def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """All but the words, which the model holds."""
+        return {"views": list(self.view_widths.items()), "traits": list(self.traits)}, {
+            "counts": self.lexicon.counts,
+            "shapes": self.lexicon.written_shapes,
+            "inner_counts": self.lexicon.inner_counts,
+            "clusters": self.clusters,
+            "groups": self.groups,
+            "views": self.view_bytes,
+            "traits": np.array(list(self.traits.values())),
+            **self.surroundings.to_stored(),
+        }
+
+    @classmethod
+    def from_stored(
+        cls, words: list[str], values: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    ) -> "WordSpace":
+        """Raises ValueError, LookupError or TypeError unless the parts fit together."""
+        counts, widths = arrays["counts"], dict(values["views"])
+        size = len(counts)
+        if not (
+            0 < size <= len(words)
+            and counts.min() > 0
+            and all(arrays[name].shape == (size,) for name in ("shapes", "inner_counts", "groups"))
+            and arrays["clusters"].shape[1:] == arrays["traits"].shape[1:] == (size,)
+            and arrays["views"].shape == (size, sum(widths.values()))
+            and all(
+                0 <= arrays[name].min() <= arrays[name].max() < 1000
+                for name in ("clusters", "groups")
+            )
+            and 0 <= arrays["shapes"].min() <= arrays["shapes"].max() < len(Shape)
+        ):
+            raise ValueError("the word descriptions do not fit together")
+        return cls(
+            Lexicon.of(words[:size], counts, arrays["shapes"], arrays["inner_counts"]),
+            Surroundings.from_stored(arrays, counts),
+            arrays["clusters"],
+            arrays["groups"],
+            arrays["views"],
+            widths,
+            dict(zip(values["traits"], arrays["traits"], strict=True)),
+        )
+
+
+def _side_by_side(clusters: Ids) -> Sparse:
+    classes: Sparse = sparse.hstack(list(map(one_hot, clusters)), "csr")
+    classes.data /= len(clusters)
+    return classes

@@ -82,3 +82,12 @@ TEMPLATES: dict[str, Template] = {
     "hyphen": _test(lambda word: "-" in word),
     "digit": _test(lambda word: any(map(str.isdigit, word))),
 }
+
+
+def describe(template: str, word: str) -> str:
+    """Templates of one kind share a description."""
+    if template.startswith("prefix"):
+        return f"its beginning, {word[:3]}-"
+    if template.startswith("suffix"):
+        return f"its ending, -{word[-3:]}"
+    return f"its shape, {shape_of(word).name.lower()}" if template == "shape" else f"its {template}"

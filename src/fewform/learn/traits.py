@@ -6,6 +6,7 @@ from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import Corpus
 from fewform.learn.lexicon import INITIAL, Lexicon
 from fewform.learn.matrices import Sparse
+from fewform.learn.neighbours import Neighbours
 from fewform.learn.spelling import Shape
 
 RARE_COUNT = 2
@@ -13,13 +14,15 @@ _BURST_WINDOW = 200
 _BURST_SAMPLE = 2_000_000
 
 
-def word_traits(corpus: Corpus, lexicon: Lexicon, classes: Sparse) -> dict[str, Floats]:
+def word_traits(
+    corpus: Corpus, lexicon: Lexicon, neighbours: Neighbours, classes: Sparse
+) -> dict[str, Floats]:
     counts, folded, shapes = lexicon.counts, lexicon.groups["folded"], lexicon.written_shapes
     joint_counts = np.bincount(folded, counts).astype(np.int64)[folded]
     is_rare = joint_counts <= RARE_COUNT
     rare_share = (counts @ is_rare + 1) / (counts.sum() + 1)
     class_tokens, class_types = classes.T @ counts, classes.sum(axis=0) + 1e-3
-    length = np.log(np.minimum(lexicon.lengths, 30))
+    length = np.log(np.minimum(list(map(len, lexicon.words)), 30))
     length -= length.mean()
     is_capital = np.isin(shapes, (Shape.UPPER, Shape.CAPITALISED))
     inner = lexicon.inner_counts
@@ -49,9 +52,9 @@ def word_traits(corpus: Corpus, lexicon: Lexicon, classes: Sparse) -> dict[str, 
     }
     is_break = np.append(np.isin(shapes, (Shape.PUNCTUATION, Shape.SYMBOL)), True)
     for side, offset in ("before", -1), ("after", 1):
-        neighbours = lexicon.neighbours[offset]
-        rare, breaks = (neighbours @ np.stack([np.append(is_rare, False), is_break], 1))[:-1].T
-        traits[f"variety {side}"] = np.log(np.diff(neighbours.indptr)[:-1] / counts)
+        beside = neighbours[offset]
+        rare, breaks = (beside @ np.stack([np.append(is_rare, False), is_break], 1))[:-1].T
+        traits[f"variety {side}"] = np.log(np.diff(beside.indptr)[:-1] / counts)
         traits[f"rare words {side}"] = np.log((rare / rare_share + 2) / (counts + 2) + 0.1) * 2
         traits[f"breaks {side}"] = 4 * (breaks + 0.3) / (counts + 2)
     return {name: np.asarray(values, np.float32) for name, values in traits.items()}

@@ -7,6 +7,7 @@ import numpy as np
 from fewform.data.arrays import Floats, Ids
 from fewform.learn.lexicon import Lexicon
 from fewform.learn.matrices import Sparse, leading_eigenvectors, one_hot, unit_rows, with_boundary
+from fewform.learn.neighbours import Neighbours
 
 _DIMENSIONS = 32
 _JOINT_DIMENSIONS = 24
@@ -20,13 +21,15 @@ _PREFIXES = "prefix1", "prefix2", "prefix3"
 _STEMS = "prefix3", "prefix4", "prefix5"
 
 
-def word_views(lexicon: Lexicon, classes: Sparse, near: Ids, far: Ids) -> dict[str, Floats]:
+def word_views(
+    lexicon: Lexicon, neighbours: Neighbours, classes: Sparse, near: Ids, far: Ids
+) -> dict[str, Floats]:
     """Several unit vectors for each word.
 
     `classes` holds all the clusterings side by side. Adjacent words are described by their class
     in `near`, and those a step further by theirs in `far`.
     """
-    space = _Space(lexicon, classes)
+    space = _Space(lexicon, neighbours, classes)
     context = space.contexts(near, far)
     twins = space.centred(space.pooled(context, ["folded"], 0.1, power=1))
     by_suffix = space.pooled(context, _SUFFIXES, 8)
@@ -47,23 +50,23 @@ def word_views(lexicon: Lexicon, classes: Sparse, near: Ids, far: Ids) -> dict[s
         "context": twins,
         "coarse": unit_rows(joint[:, :_COARSE_DIMENSIONS]),
         "company": space.company(joint),
-        "class": space.centred(space.class_mean(joint, np.ones((len(joint), 1), np.float32))),
         "prefix": space.centred(space.pooled(context, _PREFIXES, 8)),
         "suffix": by_suffix,
+        "class": space.centred(space.class_mean(joint, np.ones((len(joint), 1), np.float32))),
         "paradigm": by_ending_stems,
         "alternation": by_alternation,
     }
 
 
 class _Space:
-    def __init__(self, lexicon: Lexicon, classes: Sparse) -> None:
-        self.lexicon, self.classes = lexicon, classes
+    def __init__(self, lexicon: Lexicon, neighbours: Neighbours, classes: Sparse) -> None:
+        self.lexicon, self.neighbours, self.classes = lexicon, neighbours, classes
         self.counts = lexicon.counts.astype(np.float32)[:, None]
 
     def contexts(self, near: Ids, far: Ids) -> Floats:
         """From the square roots of the shares that classes have among a word's neighbours."""
         roots = []
-        for offset, neighbours in self.lexicon.neighbours.items():
+        for offset, neighbours in self.neighbours.items():
             classes, weight = (near, 1) if abs(offset) == 1 else (far, _FAR_WEIGHT)
             sums = (neighbours @ one_hot(np.append(classes, classes.max() + 1))).toarray()[:-1]
             roots.append(weight * np.sqrt(self.steadied(sums, self.counts)))
@@ -75,7 +78,7 @@ class _Space:
         """The mean vector of the words before, and of those after; a repeated pair counts less."""
         padded, sides = with_boundary(vectors), []
         for offset in (-1, 1):
-            neighbours = self.lexicon.neighbours[offset].sqrt()
+            neighbours = self.neighbours[offset].sqrt()
             totals: Floats = neighbours.sum(axis=1)[:-1, None]
             sides.append(self.centred(self.steadied((neighbours @ padded)[:-1], totals)))
         return unit_rows(np.hstack(sides))

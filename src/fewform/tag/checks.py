@@ -6,9 +6,9 @@ from itertools import islice
 
 import regex
 
-from fewform.data.corpus import Corpus
+from fewform.data.corpus import Vocabulary
 from fewform.data.forms import folded
-from fewform.data.prototypes import Prototypes
+from fewform.data.knowledge import Knowledge
 from fewform.errors import InputError, quoted, warn
 from fewform.text.words import WordSplitter
 
@@ -20,8 +20,25 @@ _SUGGESTED_FROM = 3000
 _WORD_CHARACTER = regex.compile(r"\w")
 
 
-def check_prototypes(prototypes: Prototypes, corpus: Corpus, splits: WordSplitter) -> None:
-    """Warns of each doubtful prototype, and refuses a label that has none in the text."""
+def check_knowledge(knowledge: Knowledge, corpus: Vocabulary, splits: WordSplitter) -> None:
+    """Warns of each doubtful prototype, and refuses a label that has no example in the text."""
+    prototypes, dictionary = knowledge.prototypes, knowledge.dictionary
+    given = [
+        *knowledge.tallies.words,
+        *((w, label) for w, labels in dictionary.items() for label in labels),
+    ]
+    exemplified = {label for word, label in given if word in corpus.index}
+    if given and not exemplified and not prototypes.labels:
+        raise InputError("no word of the labelled sentences or the dictionary is in the text.")
+    if len(dictionary) > 1 and corpus.index.keys().isdisjoint(dictionary):
+        warn("no word of the dictionary is in the text. Are its columns swapped?")
+    stated = [
+        *knowledge.tallies.words,
+        *((w, k.name) for k in prototypes.labels.values() for w in k.words),
+    ]
+    if ruled_out := [pair for pair in stated if pair[1] not in dictionary.get(pair[0], pair[1:])]:
+        pairs = _some(f"{word}/{label}" for word, label in ruled_out)
+        warn(f"the dictionary overrules {len(ruled_out)} labels given elsewhere, such as {pairs}.")
     diagnosed = 0
     rare, errors = [], []
     for label in prototypes.labels.values():
@@ -33,7 +50,10 @@ def check_prototypes(prototypes: Prototypes, corpus: Corpus, splits: WordSplitte
                 faults.append((f"{quoted(word)} {cause}", line))
             elif corpus.counts[corpus.index[word]] < RARE_BELOW:
                 rare.append(f"{quoted(word)} ({label.name}, {corpus.counts[corpus.index[word]]}×)")
-        if len(faults) == len(label.words):
+        for pattern, line in label.patterns.items():
+            if not any(map(pattern.matches, corpus.words)):
+                faults.append((f"{quoted(str(pattern))} matches no word of the text.", line))
+        if len(faults) == len(label.words) + len(label.patterns) and label.name not in exemplified:
             causes = " ".join(fault for fault, _ in faults[:3])
             errors.append((f"{label.name} has no prototype in the text. {causes}", label.line))
         else:
@@ -51,7 +71,7 @@ def check_prototypes(prototypes: Prototypes, corpus: Corpus, splits: WordSplitte
 _ABSENT = "is not in the text. Check its spelling, or choose a word that the text uses."
 
 
-def _why_absent(word: str, corpus: Corpus, splits: WordSplitter) -> str:
+def _why_absent(word: str, corpus: Vocabulary, splits: WordSplitter) -> str:
     key = folded(word)
     if twins := _some(other for other in corpus.words if folded(other) == key):
         return f"is in the text only in another case or form, as {twins}. List that one."

@@ -5,8 +5,8 @@ After any change here, `benchmarks/tune.py` must fit the networks again.
 
 import numpy as np
 
-from fewform.data.arrays import Floats
-from fewform.learn.matrices import one_hot, row_sums, softmax, unit_rows, with_boundary
+from fewform.data.arrays import Floats, Longs
+from fewform.learn.matrices import one_hot, row_sums, softmax, unit_rows
 from fewform.learn.space import WordSpace
 from fewform.learn.traits import RARE_COUNT
 from fewform.tag.evidence import Evidence
@@ -16,6 +16,8 @@ from fewform.tag.standards import standard_for
 
 _SAMPLE = 1000
 _COUNT_BANDS = 8
+# The usual shares of labels are worth this many labelled tokens.
+_SAMPLE_PRIOR = 150
 _USUAL_LOG_SHARE = -3.5
 _LABEL_VIEWS = "context", "company", "suffix", "paradigm", "alternation"
 _LABEL_TRAITS = (
@@ -28,25 +30,26 @@ _LABEL_TRAITS = (
 )
 
 
-def first_cues(space: WordSpace, evidence: Evidence) -> Cues:
+def first_cues(space: WordSpace, evidence: Evidence, regression: Regression) -> Cues:
     """How much each word is like each label's prototypes, and what kind of label each is."""
-    regression = Regression(space, evidence)
     examples, targets, counts = regression.examples, regression.targets, space.lexicon.counts
-    averaging = (targets / targets.sum(axis=0)).T
+    averaging = (targets / (targets.sum(axis=0) + 1e-6)).T
 
     # Some labels score high for any word. Measure that on words drawn by the root of their count.
     reach = np.sqrt(counts).cumsum()
     marks = np.linspace(0, reach[-1], min(_SAMPLE, len(counts)), endpoint=False)
-    sample = regression.likenesses(np.searchsorted(reach, marks).astype(np.int32))
-    usual = regression.coefficients @ regression.kernel(sample)
+    usual = regression.scores(np.searchsorted(reach, marks).astype(np.int32))
     usual_mean, usual_spread = usual.mean(axis=1)[:, None], usual.std(axis=1)[:, None] + 1e-3
 
-    labels = _standard_cues(evidence)
+    labels = _standard_cues(evidence, counts)
     for name, values in space.traits.items():
         labels[f"prototypes' {name}"] = averaging @ values[examples]
-    frequency, sizes = labels["prototypes' count in any case"], np.log(targets.sum(axis=0))
-    centres = averaging @ space.views["context"][examples]
-    rare_centre = space.views["context"][counts <= max(RARE_COUNT, counts.min())].mean(axis=0)
+    frequency, sizes = labels["prototypes' count in any case"], np.log(targets.sum(axis=0) + 0.1)
+    centres = {
+        name: averaging @ space.view(name)[examples] for name in ("context", "suffix", "paradigm")
+    }
+    is_rare = (counts <= max(RARE_COUNT, counts.min())).astype(np.float32)
+    rare_centre = is_rare @ space.view("context") / is_rare.sum()
     ones = np.ones(len(averaging), np.float32)
     labels |= {
         "constant": ones,
@@ -54,22 +57,26 @@ def first_cues(space: WordSpace, evidence: Evidence) -> Cues:
         "prototypes": ones * (sizes.mean() - 1),
         "prototypes, against other labels'": sizes - sizes.mean(),
         "prototypes' count, against other labels'": frequency - np.median(frequency),
-        "prototypes' agreement": 2 * (centres**2).sum(axis=1),
-        "prototypes' likeness to rare words": 6 * centres @ rare_centre,
+        "prototypes' agreement": 2 * (centres["context"] ** 2).sum(axis=1),
+        "prototypes' likeness to rare words": 6 * centres["context"] @ rare_centre,
     }
 
+    shapes, twins = space.lexicon.groups["shape"], space.lexicon.groups["folded"]
+    by_shape = averaging @ one_hot(shapes)[examples].toarray()
+    by_twin = np.minimum(one_hot(twins)[examples].T @ targets, 1)
+    by_alternation = space.lexicon.alternations[examples].T @ averaging.T
+
     def pairs(rows: Rows) -> dict[str, Floats]:
-        likenesses = regression.likenesses(rows)
-        scores = regression.coefficients @ regression.kernel(likenesses)
+        scores = regression.scores(rows)
         return {
             "regression": 10 * scores,
             "regression's lead": 10 * _lead(scores),
             "regression, against other words'": (scores - usual_mean) / (2 * usual_spread),
-            "prototypes' shape": averaging @ likenesses["shape"],
-            "prototypes' ending": 2 * averaging @ likenesses["suffix"],
-            "prototypes' paradigm": 2 * averaging @ likenesses["paradigm"],
-            "prototypes' alternations": 3 * averaging @ likenesses["alternations"],
-            "twin of a prototype": 2 * np.minimum(targets.T @ likenesses["folded"], 1),
+            "prototypes' shape": by_shape[:, shapes[rows]],
+            "prototypes' ending": 2 * centres["suffix"] @ space.view("suffix")[rows].T,
+            "prototypes' paradigm": 2 * centres["paradigm"] @ space.view("paradigm")[rows].T,
+            "prototypes' alternations": 3 * (space.lexicon.alternations[rows] @ by_alternation).T,
+            "twin of a prototype": 2 * by_twin[twins[rows]].T,
             "standard share": _standard_share(labels, space.traits["rarity"][rows]),
         }
 
@@ -91,7 +98,7 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
         for name, values in first.labels.items()
         if not name.startswith("prototypes' ") or name.removeprefix("prototypes' ").startswith(kept)
     }
-    tokens = counts @ guesses
+    tokens = counts @ guesses + 1e-6
     for name, standard, shares in (
         ("share", "standard share", tokens / counts.sum()),
         ("share of words", "standard share of rare words", guesses.mean(axis=0)),
@@ -113,10 +120,11 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     by_band = _log_shares(one_hot(bands).T @ guesses + np.float32(0.1))
     by_class = _log_shares(space.classes.T @ weighted + np.float32(0.01))
     by_twins = one_hot(lexicon.groups["folded"]).T @ weighted
-    centres = {name: unit_rows(sure.T @ space.views[name]) for name in _LABEL_VIEWS}
-    sides = {}
+    sums = sure.T @ space.vectors
+    centres = {name: unit_rows(sums[:, space.columns[name]]) for name in _LABEL_VIEWS}
+    sides, pooled = {}, space.surroundings.pooled(guesses)
     for side, offset in ("before", -1), ("after", 1):
-        beside = (lexicon.neighbours[offset] @ with_boundary(guesses))[:-1]
+        beside = (space.surroundings.sides[offset] @ pooled)[:-1]
         together = guesses.T @ (beside / roots)
         anywhere = together.sum(axis=0) / together.sum() + 1e-9
         together += 5 * anywhere
@@ -132,7 +140,7 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
             "its twins": (3 * twins / (row_sums(twins) + roots[rows] / 2)).T,
         }
         for name, centre in centres.items():
-            cues[f"words' {name}"] = 2 * centre @ space.views[name][rows].T
+            cues[f"words' {name}"] = 2 * centre @ space.view(name)[rows].T
         cues["context's lead"] = _lead(cues["words' context"])
         for side, (beside, affinities) in sides.items():
             fit = affinities @ beside[rows].T / (counts[rows] + 1)
@@ -143,24 +151,32 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
 
 
 def beliefs(scores: Floats, evidence: Evidence) -> Floats:
-    """Words × labels of probabilities, with each example shared among its own labels."""
+    """Words × labels of probabilities, in which each example has the labels that it was given."""
     probabilities = softmax(scores)
-    marked = evidence.example_labels.astype(np.float32)
-    probabilities[evidence.examples] = marked / row_sums(marked)
+    probabilities[evidence.examples] = evidence.targets
     return probabilities
 
 
-def _standard_cues(evidence: Evidence) -> dict[str, Floats]:
-    """What a label's name and mark say. Each cue is 0 where they say nothing."""
-    rows = []
-    for label, mark in zip(evidence.labels, evidence.marks, strict=True):
-        if standard := standard_for(label, mark):
-            shares = _log(np.array([standard.tokens, standard.rare_tokens], np.float32) / 100, 3e-4)
-            rows.append([1 if standard.is_open else -1, 1, *(shares - _USUAL_LOG_SHARE) / 2])
-        else:
-            rows.append([{True: 1, False: -1, None: 0}[mark], 0, 0, 0])
-    names = "open", "standard", "standard share", "standard share of rare words"
-    return dict(zip(names, np.array(rows, np.float32).T, strict=True))
+def _standard_cues(evidence: Evidence, counts: Longs) -> dict[str, Floats]:
+    """What a label's name, its mark and labelled sentences say. A cue is 0 if they say nothing."""
+    standards = list(map(standard_for, evidence.labels, evidence.marks))
+    marks = [s.is_open if s else mark for s, mark in zip(standards, evidence.marks, strict=True)]
+    known = np.array([standard is not None for standard in standards])
+    shares = np.array([standard[1:] if standard else (1, 1) for standard in standards]).T / 100
+    if evidence.is_a_sample and evidence.tallies.sum() >= _SAMPLE_PRIOR:
+        in_text = np.append(counts, 0)[np.minimum(evidence.tallied, len(counts))]
+        seen = np.stack([in_text >= 0, in_text <= RARE_COUNT]) @ evidence.tallies
+        priors = np.array([[_SAMPLE_PRIOR], [_SAMPLE_PRIOR / 3]])
+        shares = (seen + priors * shares) / (seen.sum(axis=1, keepdims=True) + priors)
+        known[:] = True
+    common, rare = known * (_log(shares, 3e-4) - _USUAL_LOG_SHARE) / 2
+    cues = {
+        "open": [{True: 1, False: -1, None: 0}[mark] for mark in marks],
+        "standard": known,
+        "standard share": common,
+        "standard share of rare words": rare,
+    }
+    return {name: np.array(values, np.float32) for name, values in cues.items()}
 
 
 def _standard_share(labels: dict[str, Floats], rarity: Floats) -> Floats:

@@ -1,13 +1,20 @@
-"""What is known of a corpus's labels before training."""
+"""What a user knows of the labels, set against the words of one text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewform.data.arrays import Flags, Floats, Ids
-from fewform.data.corpus import Corpus
+from fewform.data.arrays import Floats, Ids
+from fewform.data.corpus import Vocabulary
 from fewform.data.forms import folded
-from fewform.data.prototypes import Prototypes
+from fewform.data.knowledge import BOUNDARY, Knowledge
+from fewform.data.patterns import Pattern
+
+_EXAMPLES_OF_A_PATTERN = 3
+# What being listed under a label is worth, in labelled tokens.
+_LISTED = 2.0
+_MOSTLY_LABELLED = 0.9
 
 
 @dataclass(frozen=True)
@@ -15,43 +22,121 @@ class Evidence:
     labels: list[str]
     marks: list[bool | None]
     """For each label, True if it is marked open and False if closed."""
+    words: list[str]
+    """The text's words, and then those that only the evidence has."""
     examples: Ids
-    """The words of the corpus that stand for labels."""
-    example_labels: Flags
-    """Examples × labels."""
-    locked: dict[str, list[int]]
-    """The labels that each prototype may take, whether or not the corpus has it."""
+    """The words of the text that stand for labels."""
+    targets: Floats
+    """Examples × labels. A row sums to 1."""
+    limits: dict[int, list[int]]
+    """For some words, the only labels that they may take."""
+    tallied: Ids
+    tallies: Floats
+    """The words of labelled sentences × labels, as counts."""
+    pairs: Floats
+    """How often each label followed each in those sentences. The boundary is last."""
+    is_a_sample: bool
+    """Whether the sentences are so fully labelled that their counts show how common labels are."""
+    patterns: list[tuple[Pattern, int]]
 
     @classmethod
-    def of(cls, prototypes: Prototypes, corpus: Corpus) -> "Evidence":
-        """A prototype that the corpus lacks has its commonest other-case twin stand in for it."""
-        locked = dict(prototypes.labels_by_word())
-        examples = {corpus.index[word]: at for word, at in locked.items() if word in corpus.index}
-        if absent := {folded(word): at for word, at in locked.items() if word not in corpus.index}:
-            for number, word in enumerate(corpus.words):
-                if positions := absent.pop(folded(word), None):
-                    examples.setdefault(number, positions)
-        ids = sorted(examples)
-        table = np.zeros((len(ids), len(prototypes.labels)), np.bool_)
-        for row, number in enumerate(ids):
-            table[row, examples[number]] = True
-        marks = [label.is_open for label in prototypes.labels.values()]
-        return cls(list(prototypes.labels), marks, np.array(ids, np.int32), table, locked)
+    def of(cls, knowledge: Knowledge, vocabulary: Vocabulary, classes: int = 0) -> "Evidence":
+        """With no knowledge, the labels are `classes` unnamed ones."""
+        labels = knowledge.labels() or [f"C{number}" for number in range(1, classes + 1)]
+        position = {label: i for i, label in enumerate([*labels, BOUNDARY])}
+        listed, tallies = knowledge.prototypes.labels_by_word(), knowledge.tallies
+        mentioned = {*listed, *knowledge.dictionary, *(word for word, _ in tallies.words)}
+        words = vocabulary.words + sorted(mentioned - vocabulary.index.keys())
+        size = len(vocabulary.words)
+        row_of = dict(zip(words[size:], range(size, len(words)), strict=True))
+        row_of |= {word: vocabulary.index[word] for word in mentioned if word not in row_of}
 
-    @classmethod
-    def none(cls, classes: int) -> "Evidence":
-        labels = [f"C{number}" for number in range(1, classes + 1)]
-        nothing = np.zeros((0, classes), np.bool_)
-        return cls(labels, [None] * classes, np.zeros(0, np.int32), nothing, {})
+        counts = np.zeros((len(words), len(labels)), np.float32)
+        for (word, label), count in tallies.words.items():
+            counts[row_of[word], position[label]] += count
+        tallied = np.unique([row_of[word] for word, _ in tallies.words]).astype(np.int32)
+        tallied_counts = counts[tallied]
+        pairs = np.zeros((len(position), len(position)), np.float32)
+        for (first, second), count in tallies.pairs.items():
+            pairs[position[first], position[second]] += count
 
-    def lock(self, corpus: Corpus, scores: Floats) -> tuple[list[str], Floats]:
-        """Adds the prototypes that the corpus lacks, and holds each prototype to its labels."""
-        absent = [word for word in self.locked if word not in corpus.index]
-        scores = np.pad(scores, ((0, len(absent)), (0, 0)))
-        rows = {word: len(corpus.words) + i for i, word in enumerate(absent)}
-        for word, positions in self.locked.items():
-            row = rows[word] if word in rows else corpus.index[word]
-            kept = scores[row, positions]
-            scores[row] = -np.inf
-            scores[row, positions] = kept
-        return corpus.words + absent, scores
+        # A dictionary has the last word; a prototype also takes the labels of labelled sentences.
+        limits = {}
+        for word, positions in listed.items():
+            counts[row_of[word], positions] += _LISTED
+            limits[row_of[word]] = np.flatnonzero(counts[row_of[word]]).tolist()
+        for word, names in knowledge.dictionary.items():
+            row, allowed = row_of[word], sorted(position[name] for name in names)
+            kept = counts[row, allowed] + _LISTED / len(allowed) ** 2
+            limits[row], counts[row], counts[row, allowed] = allowed, 0, kept
+
+        patterns = [
+            (pattern, position[label.name])
+            for label in knowledge.prototypes.labels.values()
+            for pattern in label.patterns
+        ]
+        _add_stand_ins(counts, words, size, [row_of[word] for word in listed], patterns)
+        examples = np.flatnonzero(counts[:size] @ np.ones(len(labels), np.float32)).astype(np.int32)
+        marked = {label.name: label.is_open for label in knowledge.prototypes.labels.values()}
+        labelled = tallies.words.total()
+        return cls(
+            labels=labels,
+            marks=[marked.get(label) for label in labels],
+            words=words,
+            examples=examples,
+            targets=counts[examples] / counts[examples].sum(axis=1, keepdims=True),
+            limits=limits,
+            tallied=tallied,
+            tallies=tallied_counts,
+            pairs=pairs,
+            is_a_sample=labelled > _MOSTLY_LABELLED * (labelled + tallies.unlabelled),
+            patterns=patterns,
+        )
+
+    def limited(self, scores: Floats) -> Floats:
+        """Scores for all of `words`, with -inf where a label is ruled out. Missing rows are 0."""
+        scores = np.pad(scores, ((0, len(self.words) - len(scores)), (0, 0)))
+        rows = np.repeat(list(self.limits), list(map(len, self.limits.values()))).astype(np.int32)
+        columns = np.array([label for labels in self.limits.values() for label in labels], np.int32)
+        kept = scores[rows, columns]
+        scores[rows] = -np.inf
+        scores[rows, columns] = kept
+        return scores
+
+
+def pattern_matches(
+    patterns: Sequence[tuple[Pattern, int]], words: Sequence[str], labels: int
+) -> Floats:
+    """Words × labels, with a 1 where a pattern of the label matches. The longest affix wins."""
+    matches = np.zeros((len(words), labels), np.float32)
+    longest = np.zeros(len(words), np.int32)
+    for pattern, label in sorted(patterns, key=lambda entry: _reach(entry[0]), reverse=True):
+        found = np.fromiter(map(pattern.matches, words), np.bool_, len(words))
+        found &= longest <= _reach(pattern)
+        matches[found, label], longest[found] = 1, _reach(pattern)
+    return matches
+
+
+def _reach(pattern: Pattern) -> int:
+    return 0 if pattern.kind == "shape" else len(pattern.value)
+
+
+def _add_stand_ins(
+    counts: Floats,
+    words: list[str],
+    size: int,
+    listed: list[int],
+    patterns: list[tuple[Pattern, int]],
+) -> None:
+    """Gives examples to what has none among the first `size` words, which are the text's.
+
+    For a prototype that is its commonest twin; for a label with patterns alone, a few matches.
+    """
+    if absent := {folded(words[row]): row for row in listed if row >= size}:
+        for row, word in enumerate(words[:size]):
+            if (twin := absent.pop(folded(word), None)) and not counts[row].any():
+                counts[row] = counts[twin]
+    for pattern, label in [entry for entry in patterns if not counts[:size, entry[1]].any()]:
+        rows = [row for row in range(size) if pattern.matches(words[row]) and not counts[row].any()]
+        # The commonest matches are the likeliest to be exceptions, such as `The` or `need`.
+        counts[rows[len(rows) // 50 :][:_EXAMPLES_OF_A_PATTERN], label] = _LISTED

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from fewform import store
 from fewform.chain.inference import Chain, emission_table
-from fewform.data.arrays import Doubles, Floats
+from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import cut
 from fewform.data.forms import canonical
-from fewform.learn.spelling import TEMPLATES, Spellings
+from fewform.data.patterns import KINDS, Pattern
+from fewform.learn.spelling import TEMPLATES, Spellings, describe
+from fewform.tag.evidence import pattern_matches
 from fewform.tag.lookup import Lookup
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
 LONGEST_SEQUENCE = 2000
+PATTERN_BONUS = 9.0
 
 _TWIN_FLOOR = 0.02
 
@@ -35,42 +38,66 @@ class TagModel:
     """A word that is not in `words` scores the sum of its features' rows."""
     twin_weight: float
     """Plus so much of the scores of the known word that differs from it in case alone."""
+    patterns: list[tuple[Pattern, int]]
+    """Plus `PATTERN_BONUS` for the label of a pattern that it matches."""
     transitions: Floats
 
     def decode(self, sentences: Sequence[Sequence[str]]) -> tuple[list[str], Doubles]:
         """The label and the confidence of each token, in one run through the sentences."""
+        labels, confidences = self._chain.decode(*self._lattice(sentences))
+        return self._label_names[labels].tolist(), confidences
+
+    def posteriors(self, words: Sequence[str]) -> Floats:
+        """Tokens × labels."""
+        return self._chain.marginals(*self._lattice([words])).posteriors[:, : len(self.labels)]
+
+    def guess_parts(self, word: str) -> dict[str, Floats]:
+        """The scores that add up to a new word's, by their cause."""
+        spellings = Spellings([word])
+        causes = [describe(template, word) for template in self.features]
+        parts = [*self._feature_rows(spellings), *self._other_rows(spellings)]
+        causes += "the same word in another case", "a pattern in the list"
+        totals: dict[str, Floats] = {}
+        for cause, rows in zip(causes, parts, strict=True):
+            totals[cause] = totals.get(cause, 0) + rows[0]
+        return totals
+
+    def _lattice(self, sentences: Sequence[Sequence[str]]) -> tuple[Floats, Ids, Longs]:
         lengths = list(map(len, sentences))
         bounds = np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
-        tokens = list(chain.from_iterable(sentences))
-        ids, emissions = self._lookup.rows_of(tokens)
+        ids, emissions = self._lookup.rows_of(list(chain.from_iterable(sentences)))
         if max(lengths, default=0) > LONGEST_SEQUENCE:
             bounds = cut(bounds, LONGEST_SEQUENCE)
-        labels, confidences = self._chain.decode(emissions, ids, bounds)
-        return self._label_names[labels].tolist(), confidences
+        return emissions, ids, bounds
 
     def _guess(self, tokens: list[str]) -> Floats:
         """The scores of tokens that are not spelt as any known word."""
-        words = list(map(canonical, tokens))
-        spellings, index = Spellings(words), self._index
+        spellings = Spellings(list(map(canonical, tokens)))
+        scores = self._feature_rows(spellings).sum(axis=0) + sum(self._other_rows(spellings))
+        for row, word in enumerate(spellings.words):
+            if word in self.index:
+                scores[row] = self.word_scores[self.index[word]]
+        return np.asarray(scores)
+
+    def _feature_rows(self, spellings: Spellings) -> Floats:
+        """Templates × words × labels."""
         features = [
             list(map(numbers.get, spellings.values(template), repeat(-1)))
             for template, numbers in self._feature_index.items()
         ]
-        scores = self._padded_feature_scores[np.array(features, np.int32)].sum(axis=0)
-        rows, twins = [], []
-        for row, word in enumerate(words):
-            if word in index:
-                scores[row] = self.word_scores[index[word]]
-            elif self.twin_weight:
-                lower = spellings.folded[row]
-                twin = index.get(lower, index.get(lower.capitalize()))
-                if twin is not None:
-                    rows.append(row)
-                    twins.append(twin)
-        if twins:
-            odds = emission_table(self.word_scores[twins])[0][:-1, : len(self.labels)]
-            scores[rows] += self.twin_weight * np.log(odds + _TWIN_FLOOR)
-        return np.asarray(scores)
+        return self._padded_feature_scores[np.array(features, np.int32)]
+
+    def _other_rows(self, spellings: Spellings) -> tuple[Floats, Floats]:
+        """Words × labels from twins, and from patterns."""
+        index, labels = self.index, len(self.labels)
+        twins = np.array(
+            [index.get(low, index.get(low.capitalize(), -1)) for low in spellings.folded]
+        )
+        from_twins = np.zeros((len(twins), labels), np.float32)
+        if (has_twin := twins >= 0).any():
+            odds = emission_table(self.word_scores[twins[has_twin]])[0][:-1, :labels]
+            from_twins[has_twin] = self.twin_weight * np.log(odds + _TWIN_FLOOR)
+        return from_twins, PATTERN_BONUS * pattern_matches(self.patterns, spellings.words, labels)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts without what this one has cached."""
@@ -81,7 +108,7 @@ class TagModel:
         return np.array(self.labels, object)
 
     @cached_property
-    def _index(self) -> dict[str, int]:
+    def index(self) -> dict[str, int]:
         return dict(zip(self.words, count()))
 
     @cached_property
@@ -98,7 +125,7 @@ class TagModel:
 
     @cached_property
     def _lookup(self) -> Lookup:
-        return Lookup(self._index, self.word_scores, self._guess)
+        return Lookup(self.index, self.word_scores, self._guess)
 
     @cached_property
     def _chain(self) -> Chain:
@@ -109,11 +136,12 @@ class TagModel:
             "labels": self.labels,
             "templates": [[name, len(values)] for name, values in self.features.items()],
             "twin_weight": self.twin_weight,
+            "patterns": [[*pattern, label] for pattern, label in self.patterns],
         }
         return values, {
-            "words": store.pack_strings(self.words),
+            "words": store.pack(self.words),
             "word_scores": self.word_scores,
-            "features": store.pack_strings(list(chain.from_iterable(self.features.values()))),
+            "features": store.pack(list(chain.from_iterable(self.features.values()))),
             "feature_scores": self.feature_scores,
             "transitions": self.transitions,
         }
@@ -132,6 +160,9 @@ class TagModel:
             features=features,
             feature_scores=arrays["feature_scores"],
             twin_weight=float(values["twin_weight"]),
+            patterns=[
+                (Pattern(kind, str(text)), label) for kind, text, label in values["patterns"]
+            ],
             transitions=arrays["transitions"],
         )
         labels = len(model.labels)
@@ -145,6 +176,7 @@ class TagModel:
             and model.word_scores.shape == (len(model.words), labels)
             and model.feature_scores.shape == (sum(map(len, features.values())), labels)
             and np.isfinite(model.feature_scores).all()
+            and all(pattern.kind in KINDS and k in range(labels) for pattern, k in model.patterns)
             and 0 <= model.twin_weight <= 100
             and model._chain.states == labels + 1
             and np.isfinite(model.word_scores.max(axis=1)).all()

@@ -8,6 +8,8 @@ prior, at K³ operations a token for K labels. A prototype is locked in Σ_y but
 weights must learn to keep it from other labels, and that carries over to words with its features.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
@@ -22,14 +24,15 @@ from fewform.learn.matrices import Sparse, one_hot
 from fewform.learn.optimize import minimise
 from fewform.learn.parallel import ordered_map
 from fewform.learn.spelling import Spellings
-from fewform.tag.evidence import Evidence
-from fewform.tag.model import TagModel
+from fewform.tag.evidence import Evidence, pattern_matches
+from fewform.tag.model import PATTERN_BONUS, TagModel
 from fewform.tag.settings import TaggerSettings
 from fewform.tag.similarity import resemblances
 
 MAX_LABELS = 100
 
 _TEMPLATES = ("suffix1", "suffix2", "suffix3", "capital", "hyphen", "digit")
+_MOST_PROTOTYPES = 2000
 _STARTING_NOISE = 0.01
 _TOKENS_IN_A_SHARE = 16_000
 
@@ -40,19 +43,24 @@ class Likelihood:
     def __init__(
         self,
         features: Sparse,
+        row_words: Ids,
         allowed: Flags,
         ids: Ids,
         bounds: Longs,
         variance: float,
         workers: int | None = 1,
     ) -> None:
-        """`features` and `allowed` have a row for each word that a sentence can hold."""
+        """`features` has a row for each word that a sentence can hold.
+
+        `ids` index rows, each of which is the word `row_words[row]` with the labels `allowed[row]`.
+        """
         self.features, self.variance, self.workers = features, variance, workers
         self.labels = allowed.shape[1]
         self.size = features.shape[1] * self.labels + (self.labels + 1) ** 3
         self.sentences, self.longest = len(bounds) - 1, int(np.diff(bounds).max())
         self._mean_length = len(ids) / self.sentences
         self._forbidden = np.nonzero(~allowed)
+        self._rows = one_hot(row_words, features.shape[0])
         self._counts = np.bincount(ids, minlength=len(allowed))
         self._shares = []
         for part in shares(bounds, _TOKENS_IN_A_SHARE):
@@ -72,7 +80,9 @@ class Likelihood:
         scores = self.features @ nodes
         chain = Chain(trigrams)
         log_z, word_counts, trigram_counts = self.partition(chain, *emission_table(scores))
+        scores = self._rows @ scores
         scores[self._forbidden] = -np.inf
+        row_counts = np.zeros_like(scores)
         emissions, offsets = emission_table(scores)
 
         def expect(share: tuple[Ids, Longs, Ids, Ids]) -> tuple[Ids, Marginals]:
@@ -86,8 +96,9 @@ class Likelihood:
         trigram_counts *= self.sentences
         for words, found in ordered_map(expect, self._shares, self.workers):
             value -= found.log_z.sum()
-            word_counts[words] -= found.posteriors[:, : self.labels]
+            row_counts[words] += found.posteriors[:, : self.labels]
             trigram_counts -= found.transition_counts
+        word_counts -= self._rows.T @ row_counts
         gradient = np.concatenate([(self.features.T @ word_counts).ravel(), trigram_counts.ravel()])
         gradient += weights / self.variance
         return value + float(weights @ weights) / (2 * self.variance), gradient
@@ -135,13 +146,24 @@ class Likelihood:
 
         Evening them out fully lets each word settle before the features that words share do.
         """
-        by_feature = (self.features.T @ self._counts).repeat(self.labels) / self.labels
+        by_feature = (self.features.T @ (self._rows.T @ self._counts)).repeat(
+            self.labels
+        ) / self.labels
         by_trigram = np.full((self.labels + 1) ** 3, self._counts.sum() / self.labels**3)
         return np.asarray((np.concatenate([by_feature, by_trigram]) + 1 / self.variance) ** -0.25)
 
 
-def train(corpus: Corpus, sentences: int, evidence: Evidence, settings: TaggerSettings) -> TagModel:
-    """Fits the first `sentences` of the corpus. The others serve similarity only."""
+def train(
+    corpus: Corpus,
+    sentences: int,
+    evidence: Evidence,
+    given: Sequence[str],
+    settings: TaggerSettings,
+) -> TagModel:
+    """Fits the first `sentences` of the corpus. The others serve similarity only.
+
+    `given` holds the labels of the corpus's first tokens, and is empty for one that has none.
+    """
     labels = len(evidence.labels)
     if labels > MAX_LABELS:
         raise InputError(f"mrf takes at most {MAX_LABELS} labels. Merge some, or use the default.")
@@ -157,28 +179,35 @@ def train(corpus: Corpus, sentences: int, evidence: Evidence, settings: TaggerSe
     blocks.append(one_hot(np.arange(len(corpus.words)))[:, seen])
     if settings.similarity and len(evidence.examples):
         with progress.step("Comparing words"):
-            blocks.append(resemblances(corpus, evidence.examples, settings))
+            blocks.append(resemblances(corpus, evidence.examples[:_MOST_PROTOTYPES], settings))
     features = sparse.hstack(blocks, "csr")
 
-    _, locks = evidence.lock(corpus, np.zeros((len(corpus.words), labels), np.float32))
+    # Each word has a row, and each labelled token one of its own.
+    allowed = evidence.limited(np.zeros((0, labels), np.float32))[seen] == 0
+    positions = np.array([i for i, label in enumerate(given) if label], np.int64)
+    held = np.array([[label == name for name in evidence.labels] for label in given if label])
+    row_words = np.append(np.arange(len(seen)), ids[positions]).astype(np.int32)
+    ids[positions] = len(seen) + np.arange(len(positions))
     likelihood = Likelihood(
         features[seen],
-        locks[seen] == 0,
+        row_words,
+        np.vstack([allowed, held.reshape(-1, labels).astype(np.bool_)]),
         ids.astype(np.int32),
         bounds,
         settings.variance,
         settings.workers,
     )
     nodes, trigrams = likelihood.unpack(_fit(likelihood, settings))
-    words, word_scores = evidence.lock(corpus, features @ nodes)
-    spelling_scores = nodes[: sum(map(len, values.values()))]
+    word_scores = features @ nodes
+    word_scores += PATTERN_BONUS * pattern_matches(evidence.patterns, corpus.words, labels)
     return TagModel(
         evidence.labels,
-        words,
-        word_scores,
+        evidence.words,
+        evidence.limited(word_scores),
         values,
-        spelling_scores,
+        nodes[: sum(map(len, values.values()))],
         0.0,
+        evidence.patterns,
         trigrams.astype(np.float32),
     )
 

@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
+from fewform.learn.jit import kernel
 from fewform.learn.parallel import ordered_map
 
 Rows = slice | Ids
 
-_PAIRS_IN_A_BLOCK = 24_000
+_PAIRS_IN_A_BLOCK = 32_768
+_WORDS_IN_A_TILE = 384
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,24 @@ class Network:
         return (self.weights["output"] @ hidden.reshape(len(hidden), -1)).reshape(hidden.shape[1:])
 
     def scores(self, cues: Cues, workers: int | None = 1) -> Floats:
-        """Words × labels, as log odds."""
+        """Words × labels of log odds: `output(hidden(...))`, without keeping the units."""
 
         def score(rows: slice) -> Floats:
             names, arrays = cues.arrays(rows)
             assert names == self.names, "the cues have changed: run benchmarks/tune.py"
-            return self.output(self.hidden(arrays))
+            by_word, by_label = (
+                self.weights[kind].T @ arrays[kind] for kind in ("words", "labels")
+            )
+            pairs, output = arrays["pairs"], self.weights["output"]
+            found = np.zeros(pairs.shape[1:], np.float32)
+            _score(
+                pairs, (0,) * len(pairs), self.weights["pairs"], by_word, by_label, output, found
+            )
+            return found.T
 
         words, labels = (len(next(iter(kind.values()))) for kind in (cues.words, cues.labels))
         blocks = _blocks(words, _PAIRS_IN_A_BLOCK // max(labels, 8))
-        return np.ascontiguousarray(np.hstack(list(ordered_map(score, blocks, workers))).T)
+        return np.ascontiguousarray(np.vstack(list(ordered_map(score, blocks, workers))))
 
     def to_json(self) -> dict[str, Any]:
         rounded = {
@@ -91,6 +101,32 @@ class Network:
         names = {kind: list(rows) for kind, rows in stored.items() if kind != "output"}
         weights = {kind: np.array(list(stored[kind].values()), np.float32) for kind in names}
         return cls(names, weights | {"output": np.array(stored["output"], np.float32)})
+
+
+@kernel
+def _score(
+    pairs: Floats,
+    one_for_each_cue: tuple[int, ...],
+    weights: Floats,
+    by_word: Floats,
+    by_label: Floats,
+    output: Floats,
+    scores: Floats,
+) -> None:
+    """A tuple's length is known when compiling, so the loop over cues unrolls."""
+    labels, words = scores.shape
+    for first in range(0, words, _WORDS_IN_A_TILE):
+        # Unsigned indices need no test for being negative.
+        tile = np.uint64(first), np.uint64(min(first + _WORDS_IN_A_TILE, words))
+        for label in range(labels):
+            for unit in range(len(output)):
+                floor = np.float32(0 if unit else -np.inf)
+                start, weight = by_label[unit, label], output[unit]
+                for word in range(*tile):
+                    total = start + by_word[unit, word]
+                    for cue in range(len(one_for_each_cue)):
+                        total += weights[cue, unit] * pairs[cue, label, word]
+                    scores[label, word] += weight * (total if total > floor else floor)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Kernel ridge regression from the prototypes to their labels.
+"""Kernel ridge regression from the example words to their labels.
 
     kernel(u, v) = exp(Σ weight · (likeness(u, v) - 1)) + Σ weight · likeness(u, v)
 
@@ -9,75 +9,86 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fewform.data.arrays import Floats
+from fewform.data.arrays import Floats, Ids
 from fewform.learn.space import WordSpace
 from fewform.tag.evidence import Evidence
 from fewform.tag.network import Rows
 
-_IN_THE_EXPONENT = {
-    "context": 2.0,
+RIDGE = 1.1
+
+_VIEWS_IN_THE_EXPONENT = {
+    "context": 2,
     "coarse": 0.45,
     "company": 0.45,
     "prefix": 0.5,
     "suffix": 0.3,
-    "shape": 0.35,
-    "prefix1": 0.3,
-    "suffix1": 0.2,
 }
-_ADDED = {
+_GROUPS_IN_THE_EXPONENT = {"shape": 0.35, "prefix1": 0.3, "suffix1": 0.2}
+_VIEWS_ADDED = {
     "context": 0.015,
     "coarse": 0.02,
     "company": 0.06,
     "prefix": 0.06,
     "class": 0.04,
     "paradigm": 0.055,
-    "shape": 0.2,
-    "classes": 0.05,
-    "alternations": 0.1,
 }
-_RIDGE = 1.1
-# Solving takes cubic time, so a long list is represented by each label's commonest words.
+_SHAPE_ADDED, _CLASSES_ADDED, _ALTERNATIONS_ADDED = 0.2, 0.05, 0.1
+# Solving takes cubic time, so much evidence is represented by each label's commonest words.
 _MOST_EXAMPLES = 2000
+
+
+class Kernel:
+    """`mixing @ kernel(words, rows)` for any rows. The added part is mixed once, ahead of them."""
+
+    def __init__(self, space: WordSpace, words: Ids, mixing: Floats | None = None) -> None:
+        self._space, self._mixing = space, mixing
+        groups = space.lexicon.groups
+        self._groups = {name: groups[name][words, None] for name in _GROUPS_IN_THE_EXPONENT}
+        self._exponent = self._weighted(words, _VIEWS_IN_THE_EXPONENT)
+        shapes = groups["shape"][words, None] == np.arange(groups["shape"].max() + 1)
+        self._views, self._shapes, classes, alternations = (
+            part if mixing is None else mixing @ part
+            for part in (
+                self._weighted(words, _VIEWS_ADDED),
+                np.float32(_SHAPE_ADDED) * shapes,
+                _CLASSES_ADDED * space.classes[words].sign().toarray(),
+                _ALTERNATIONS_ADDED * space.lexicon.alternations[words].toarray(),
+            )
+        )
+        self._classes, self._alternations = classes.T.copy(), alternations.T.copy()
+
+    def __call__(self, rows: Rows) -> Floats:
+        space, groups = self._space, self._space.lexicon.groups
+        vectors = space.vectors[rows].T
+        near = self._exponent @ vectors[: self._exponent.shape[1]]
+        near -= sum(_VIEWS_IN_THE_EXPONENT.values())
+        for name, weight in _GROUPS_IN_THE_EXPONENT.items():
+            near -= np.float32(weight) * (self._groups[name] != groups[name][rows])
+        np.exp(near, out=near)
+        found: Floats = near if self._mixing is None else self._mixing @ near
+        found += self._views @ vectors[: self._views.shape[1]]
+        found += self._shapes[:, groups["shape"][rows]]
+        found += (space.classes[rows] @ self._classes).T
+        found += (space.lexicon.alternations[rows] @ self._alternations).T
+        return found
+
+    def _weighted(self, words: Ids, weights: Mapping[str, float]) -> Floats:
+        """The words' vectors with each view weighted, up to the last view that counts."""
+        widths = self._space.view_widths
+        by_view = [np.float32(weights.get(name, 0)) for name in widths]
+        by_column = np.trim_zeros(np.repeat(by_view, list(widths.values())), "b")
+        return np.asarray(self._space.vectors[words, : len(by_column)] * by_column)
 
 
 class Regression:
     def __init__(self, space: WordSpace, evidence: Evidence) -> None:
-        self.space = space
-        marked = evidence.example_labels
-        kept = (marked & (marked.cumsum(axis=0) <= _MOST_EXAMPLES // marked.shape[1])).any(axis=1)
-        self.examples = evidence.examples[kept]
-        self.targets = (marked[kept] / marked[kept].sum(axis=1, keepdims=True)).astype(np.float32)
-        """Examples × labels."""
-        self._sparse = {
-            "classes": (space.classes, space.classes[self.examples].sign().toarray().T.copy()),
-            "alternations": (
-                space.lexicon.alternations,
-                space.lexicon.alternations[self.examples].toarray().T.copy(),
-            ),
-        }
-        gram = self.kernel(self.likenesses(self.examples)) + _RIDGE * np.eye(len(self.examples))
-        self.coefficients = np.linalg.solve(gram, self.targets).T.astype(np.float32)
+        marked = evidence.targets > 0
+        places = np.where(marked, marked.cumsum(axis=0), len(marked)).min(axis=1)
+        kept = np.sort(np.argsort(places, kind="stable")[:_MOST_EXAMPLES])
+        self.examples, self.targets = evidence.examples[kept], evidence.targets[kept]
+        self.kernel = Kernel(space, self.examples)
+        self.gram = self.kernel(self.examples) + RIDGE * np.eye(len(kept))
+        self.coefficients = np.linalg.solve(self.gram, self.targets).T.astype(np.float32)
         """Labels × examples."""
-
-    def likenesses(self, rows: Rows) -> dict[str, Floats]:
-        """Examples × words, for each likeness of the kernel and for being twins ("folded")."""
-        found = {}
-        for name in {**_IN_THE_EXPONENT, **_ADDED, "folded": 0}:
-            if name in self._sparse:
-                matrix, examples = self._sparse[name]
-                found[name] = (matrix[rows] @ examples).T
-            elif name in self.space.views:
-                view = self.space.views[name]
-                found[name] = view[self.examples] @ view[rows].T
-            else:
-                groups = self.space.lexicon.groups[name]
-                found[name] = (groups[self.examples, None] == groups[rows]).astype(np.float32)
-        return found
-
-    @staticmethod
-    def kernel(likenesses: Mapping[str, Floats]) -> Floats:
-        exponent, added = (
-            sum(weight * likenesses[name] for name, weight in weights.items())
-            for weights in (_IN_THE_EXPONENT, _ADDED)
-        )
-        return np.asarray(np.exp(exponent - sum(_IN_THE_EXPONENT.values())) + added)
+        self.scores = Kernel(space, self.examples, self.coefficients)
+        """Gives labels × words."""

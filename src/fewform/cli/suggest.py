@@ -1,0 +1,70 @@
+"""`fewform suggest`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewform.cli import options
+from fewform.cli.console import reporting, results
+from fewform.errors import warn
+
+if TYPE_CHECKING:
+    from fewform.tag.suggest import Suggestion
+
+_DOUBTS_SHOWN = 10
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.FILE)
+@click.option(
+    "--text", multiple=True, type=options.FILE, help="Where examples come from. Repeatable."
+)
+@click.option(
+    "-n", "wanted", type=click.IntRange(0), default=25, show_default=True, help="How many."
+)
+@click.option("--format", type=options.choice(["text", "tsv"]), default="text", show_default=True)
+@options.text_options
+@options.common_options
+def suggest(
+    model_path: str, text: tuple[str, ...], wanted: int, format: str, quiet: bool, **given: Any
+) -> None:
+    """List the words whose labels would help MODEL most, and warn of doubtful prototypes.
+
+    For a model that was trained with no labels, it lists groups of words to name.
+    """
+    from fewform.formats.readable import printable
+
+    with reporting(quiet, bars=False), results() as write:
+        model = options.loaded(model_path, given)
+        found = model.suggest(wanted, options.text_files(text, given) if text else None)
+        if format == "tsv":
+            write("".join(map(_row, found)))
+        else:
+            lines = _questions(found) if model.basis_.knowledge.labels() else _groups(found)
+            write("".join(printable(line) + "\n" for line in lines))
+        for doubt in model.doubts()[:_DOUBTS_SHOWN]:
+            warn(
+                f"{doubt.word!r} is listed under {doubt.label}, but is used like {doubt.resembles}."
+            )
+
+
+def _row(found: "Suggestion") -> str:
+    cells = [found.word, found.guess, found.confidence, found.count, " ".join(found.similar)]
+    return "\t".join(map(str, [*cells, *found.examples])) + "\n"
+
+
+def _questions(found: list["Suggestion"]) -> Iterator[str]:
+    for one in found:
+        like = f", like {' '.join(one.similar)}" if one.similar else ""
+        yield f"{one.word}  {one.guess}? {one.confidence:.0%} sure, seen {one.count:,}×{like}"
+        yield from (f"    {example}" for example in one.examples)
+
+
+def _groups(found: list["Suggestion"]) -> Iterator[str]:
+    yield "# Name the groups that make sense, remove the words that do not fit, and train on this."
+    firsts = {one.guess: one for one in reversed(found)}
+    for one in found:
+        if firsts[one.guess] is one:
+            yield f"{one.guess}: {' '.join([one.word, *one.similar])}"
+            yield from (f"#   {example}" for example in one.examples)

@@ -1,0 +1,115 @@
+"""Labelled sentences and dictionaries (`word<TAB>label label`), read with a prototype list."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from fewform.data.forms import canonical
+from fewform.data.knowledge import Knowledge
+from fewform.data.prototypes import MAX_LABELS, Prototypes, checked_label
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted
+from fewform.formats import prototypes as prototype_format
+from fewform.formats import tsv
+from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.prototypes import PrototypeSource
+from fewform.formats.reading import TextFile, items_of
+
+LabelledItem = Sequence[tuple[str, str | None]] | Sentence | os.PathLike[str] | TextFile
+Labelled = FilePath | TextFile | Iterable[LabelledItem]
+DictionarySource = FilePath | TextFile | Mapping[str, Iterable[str]]
+
+_BETWEEN_LABELS = re.compile(r"\s+|(?<=\w)[,;]\s*(?=\w)")
+
+
+class _Names:
+    """A label that differs from an earlier source's only in case is that label."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._known = {label: label for label in labels}
+        self.end_source()
+
+    def end_source(self) -> None:
+        self._earlier = {label.casefold(): label for label in self._known.values()}
+
+    def __call__(self, label: str, source: object, line: int) -> str:
+        if label not in self._known:
+            name = checked_label(label, source, line)
+            self._known[label] = self._earlier.get(name.casefold(), name)
+            if len(set(self._known.values())) > MAX_LABELS:
+                message = f"more than {MAX_LABELS} labels, the limit. Are the columns swapped?"
+                raise InputError(message, source, line)
+        return self._known[label]
+
+
+def load(
+    prototypes: PrototypeSource | None,
+    labeled: Labelled | None,
+    dictionary: DictionarySource | None,
+) -> tuple[Knowledge, list[Sentence]]:
+    """What the three say, and the labelled sentences themselves."""
+    listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
+    knowledge, names = Knowledge(listed), _Names(listed.labels)
+    sentences = [] if labeled is None else list(_labelled_sentences(labeled, names))
+    for sentence in sentences:
+        knowledge.tallies.add(sentence.words, list(sentence.labels or ()))
+    names.end_source()
+    for word, labels, source, line in () if dictionary is None else _entries(dictionary):
+        if not word or not labels:
+            message = f"expected word<TAB>label label, found {quoted(word)} with no tab or label."
+            raise InputError(message, source, line)
+        allowed = knowledge.dictionary.setdefault(canonical(word), [])
+        allowed[:] = sorted({*allowed, *(names(label, source, line) for label in labels)})
+    return knowledge, sentences
+
+
+def _labelled_sentences(labeled: Labelled, names: _Names) -> Iterator[Sentence]:
+    for item in items_of(labeled):
+        source = None
+        if isinstance(item, os.PathLike | TextFile):
+            file = (item if isinstance(item, TextFile) else TextFile(item)).with_labels()
+            source, found = file.name, list(file.sentences())
+            if not any(any(sentence.labels or ()) for sentence in found):
+                message = (
+                    "holds no labels. Give token<TAB>label, CoNLL-U, or JSON Lines with tokens."
+                )
+                raise InputError(message, source)
+        else:
+            found = [item if isinstance(item, Sentence) else _from_pairs(item)]
+        for sentence in filter(None, found):
+            given = sentence.labels or [""] * len(sentence)
+            labels = [
+                "" if label in ("", "_") else names(label, source, sentence.line) for label in given
+            ]
+            yield replace(sentence, labels=labels)
+
+
+def _from_pairs(pairs: Sequence[tuple[str, str | None]]) -> Sentence:
+    if not isinstance(pairs, list | tuple) or not all(
+        isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
+        for pair in pairs
+    ):
+        raise InputError(f"expected a list of (word, label) pairs, found {quoted(repr(pairs))}.")
+    words = [word for word, _ in pairs]
+    return Sentence(words, " ".join(words), labels=[label or "" for _, label in pairs])
+
+
+def _entries(dictionary: DictionarySource) -> Iterator[tuple[str, list[str], str | None, int]]:
+    if isinstance(dictionary, Mapping):
+        for word, labels in dictionary.items():
+            yield word, labels.split() if isinstance(labels, str) else list(labels), None, 0
+        return
+    file = dictionary if isinstance(dictionary, TextFile) else TextFile(dictionary)
+    is_empty = True
+    for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
+        if line.strip():
+            word, _, rest = line.partition("\t")
+            if "\t" in rest.strip():
+                message = "a third column. Remove it, or put spaces between a word's labels."
+                raise InputError(message, file.name, number)
+            word, rest = tsv.unquoted(word.strip(), rest.strip())
+            yield word, list(filter(None, _BETWEEN_LABELS.split(rest))), file.name, number
+            is_empty = False
+    if is_empty:
+        raise InputError("holds no entries. Write lines of word<TAB>label label.", file.name)

@@ -1,0 +1,153 @@
+"""Why a token got its label: its log odds against the runner-up, split into named parts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fewform.data.arrays import Floats
+from fewform.data.forms import canonical
+from fewform.tag.basis import Basis
+from fewform.tag.model import TagModel
+from fewform.tag.network import fitted_networks
+from fewform.tag.spread import pattern_scores
+
+_PROTOTYPES_SHOWN = 5
+_NEGLIGIBLE = 0.005
+_TINY = 1e-30
+_LIKE_PROTOTYPES = "likeness to the prototypes"
+_CUE_MEANINGS = {
+    "first round": _LIKE_PROTOTYPES,
+    "words in its classes": "words used like it",
+    "words' context": "words used like it",
+    "words' company": "words used like it",
+    "context's lead": "words used like it",
+    "words' suffix": "words that end like it",
+    "words' paradigm": "the affixes that it takes",
+    "words' alternation": "the affixes that it takes",
+    "its twins": "the same word in another case",
+    "labels before": "the labels usually before it",
+    "labels after": "the labels usually after it",
+}
+_SIZES = "how common the labels are among words like it"
+
+
+class Reason(NamedTuple):
+    cause: str
+    weight: float
+    """Log odds: above 0 for the label, below for the runner-up."""
+
+
+class Influence(NamedTuple):
+    word: str
+    label: str
+    weight: float
+    """Its part in the word's likeness to the label over the runner-up."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    word: str
+    label: str
+    confidence: float
+    runner_up: str | None
+    """None where the word can take only one label."""
+    limit: str | None
+    """What restricts the word to some labels, if anything does."""
+    reasons: list[Reason]
+    """They sum to the log odds of the label against the runner-up. The strongest is first."""
+    prototypes: list[Influence]
+
+
+def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) -> Explanation:
+    posterior = model.posteriors(words)[position]
+    word = canonical(words[position])
+    row = model.index.get(word)
+    parts = (
+        model.guess_parts(word)
+        if row is None
+        else {"the word's own scores": model.word_scores[row]}
+    )
+    scores = np.sum(list(parts.values()), axis=0)
+    ranked = [k for k in np.lexsort((-scores, -posterior)).tolist() if scores[k] > -np.inf]
+    best, names, limit = ranked[0], model.labels, _limit(basis, word)
+    confidence = round(min(1.0, float(posterior[best])), 4)
+    if len(ranked) == 1:
+        return Explanation(words[position], names[best], confidence, None, limit, [], [])
+
+    pair = [best, ranked[1]]
+    weights = {cause: float(values[pair[0]] - values[pair[1]]) for cause, values in parts.items()}
+    own, prototypes = sum(weights.values()), []
+    if row is not None and basis.space and row < len(basis.space.groups) and basis.spread.cues:
+        weights, prototypes = _spread_parts(basis, row, pair), _influences(basis, row, pair)
+        if row in basis.evidence.tallied:
+            tallies = basis.evidence.tallies[basis.evidence.tallied == row][0]
+            cause = "labelled sentences: " + ", ".join(
+                f"{tallies[k]:.0f}× {names[k]}" for k in pair
+            )
+            weights[cause] = own - sum(weights.values())
+        own = sum(weights.values())
+    elif row is not None and basis.space is None:
+        spelt = {
+            cause: float(v[pair[0]] - v[pair[1]]) for cause, v in model.guess_parts(word).items()
+        }
+        weights = spelt | {
+            "the word itself, and the prototypes it resembles": own - sum(spelt.values())
+        }
+    odds = float(np.log(posterior[pair[0]] + _TINY) - np.log(posterior[pair[1]] + _TINY))
+    weights["its neighbours in this sentence"] = odds - own
+    reasons = [Reason(*entry) for entry in weights.items() if abs(entry[1]) >= _NEGLIGIBLE]
+    reasons.sort(key=lambda reason: -abs(reason.weight))
+    return Explanation(
+        words[position], names[best], confidence, names[pair[1]], limit, reasons, prototypes
+    )
+
+
+def _limit(basis: Basis, word: str) -> str | None:
+    knowledge = basis.knowledge
+    if word in knowledge.dictionary:
+        return "the dictionary allows " + ", ".join(knowledge.dictionary[word])
+    listed = [label.name for label in knowledge.prototypes.labels.values() if word in label.words]
+    return "it is a prototype of " + ", ".join(listed) if listed else None
+
+
+def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
+    """The network is linear around one word and label, so each cue's part is exact."""
+    assert basis.space and basis.spread.cues
+    network = fitted_networks()[-1]
+    names, cues = basis.spread.cues.arrays(slice(row, row + 1))
+    active = network.hidden(cues)[:, pair, 0] != 0
+    slopes = network.weights["pairs"] @ (network.weights["output"][:, None] * active)
+    weights: defaultdict[str, float] = defaultdict(float)
+    for name, part in zip(names["pairs"], slopes * cues["pairs"][:, pair, 0], strict=True):
+        if name in _CUE_MEANINGS:
+            weights[_CUE_MEANINGS[name]] += float(part[0] - part[1])
+    if basis.evidence.patterns:
+        weights["a pattern in the list"] = _lead(
+            pattern_scores(basis.space, basis.evidence)[row], pair
+        )
+    weights[_SIZES] = _lead(basis.spread.scores[row], pair) - sum(weights.values())
+    return dict(weights)
+
+
+def _influences(basis: Basis, row: int, pair: list[int]) -> list[Influence]:
+    regression = basis.spread.regression
+    assert basis.space and regression
+    # The regression's scores are a weighted sum of the examples' labels; these are the weights.
+    shares = np.linalg.solve(regression.gram, regression.kernel(slice(row, row + 1))[:, 0])
+    weights = shares * (regression.targets[:, pair[0]] - regression.targets[:, pair[1]])
+    return [
+        Influence(
+            basis.space.lexicon.words[regression.examples[i]],
+            basis.evidence.labels[pair[int(weights[i] < 0)]],
+            float(weights[i]),
+        )
+        for i in np.argsort(-np.abs(weights), kind="stable")[:_PROTOTYPES_SHOWN]
+        if shares[i] > 0 and abs(weights[i]) >= _NEGLIGIBLE
+    ]
+
+
+def _lead(scores: Floats, pair: list[int]) -> float:
+    return float(scores[pair[0]] - scores[pair[1]])

@@ -1,0 +1,98 @@
+"""From the labels of word types to a tagger of tokens: transitions, and spellings for new words."""
+
+import numpy as np
+
+from fewform.data.arrays import Floats
+from fewform.learn.lexicon import Lexicon
+from fewform.learn.matrices import one_hot, row_sums, softmax, with_boundary
+from fewform.learn.space import WordSpace
+from fewform.learn.spelling import Shape
+from fewform.tag.cues import beliefs
+from fewform.tag.evidence import Evidence
+from fewform.tag.model import TagModel
+
+# Each pair of weights runs from no labelled sentences to many.
+# Guessed labels give blurred transitions, which count for less than observed ones.
+_CONTEXT_WEIGHTS = 0.4, 0.85
+# A known word's score already holds its usual contexts. They are taken off again, so that an
+# unusual context is what moves a token.
+_USUAL_CONTEXT_WEIGHTS = 1.2, 0.7
+_PAIR_PRIORS = 0.0, 0.7
+# What the guesses are worth in labelled tokens: all the transitions, and one word's labels.
+_GUESSED_PAIRS, _GUESSED_LABELS = 300.0, 2.0
+_GUESS_FLOOR = 0.002
+_TWIN_WEIGHT = 0.5
+_SPELLING_WEIGHTS = {
+    "shape": 0.8,
+    "suffix1": 0.2,
+    "suffix2": 0.15,
+    "suffix3": 0.3,
+    "suffix4": 0.4,
+    "prefix1": 0.3,
+    "prefix2": 0.2,
+    "prefix3": 0.2,
+    "prefix5": 0.5,
+}
+_SPELLING_PRIOR = 2.0
+
+
+def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagModel:
+    guesses = beliefs(scores, evidence)
+    pooled = space.surroundings.pooled(guesses)
+    pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
+    labelled = float(evidence.pairs.sum())
+    context_weight, usual_weight, pair_prior = (
+        none + (many - none) * labelled / (labelled + _GUESSED_PAIRS)
+        for none, many in (_CONTEXT_WEIGHTS, _USUAL_CONTEXT_WEIGHTS, _PAIR_PRIORS)
+    )
+    pairs = pairs * (_GUESSED_PAIRS / pairs.sum()) + evidence.pairs
+    # The log of how much oftener than by chance each label follows each other one.
+    by_chance = row_sums(pairs) * (pairs.sum(axis=0) / pairs.sum())
+    transitions = context_weight * np.log((pairs + pair_prior) / (by_chance + pair_prior))
+
+    # New words are like the rare ones.
+    weighted = guesses / np.sqrt(space.lexicon.counts, dtype=np.float32)[:, None]
+    sizes = np.ones(len(weighted), np.float32) @ weighted + np.float32(0.01)
+    prior = sizes / sizes.sum()
+    absent = np.tile(np.log(prior), (len(evidence.words) - len(scores), 1))
+    word_scores = np.vstack([scores, absent])
+    guessed = softmax(word_scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
+    word_scores[evidence.tallied] = np.log(evidence.tallies + _GUESSED_LABELS * guessed)
+    word_scores[: len(scores)] -= usual_weight * _usual_context(space, pooled, transitions)
+    features, feature_scores = _spelling_scores(space.lexicon, weighted, prior)
+    return TagModel(
+        evidence.labels,
+        evidence.words,
+        evidence.limited(word_scores),
+        features,
+        feature_scores,
+        _TWIN_WEIGHT,
+        evidence.patterns,
+        transitions,
+    )
+
+
+def _usual_context(space: WordSpace, pooled: Floats, transitions: Floats) -> Floats:
+    """Words × labels: what the transitions add to a word's scores in its average place."""
+    potentials, sides = np.exp(transitions), space.surroundings.sides
+    before = sides[-1] @ np.log(pooled @ potentials[:, :-1] + 1e-9)
+    after = sides[1] @ np.log(pooled @ potentials[:-1].T + 1e-9)
+    return np.asarray((before + after)[:-1] / space.lexicon.counts.astype(np.float32)[:, None])
+
+
+def _spelling_scores(
+    lexicon: Lexicon, weighted: Floats, prior: Floats
+) -> tuple[dict[str, list[str]], Floats]:
+    """Weighted naive Bayes over the word types."""
+    features, tables = {}, []
+    for template, weight in _SPELLING_WEIGHTS.items():
+        if template == "shape":
+            groups, values = lexicon.written_shapes, [shape.name for shape in Shape]
+        else:
+            groups, values = lexicon.groups[template], lexicon.values[template]
+        sums = one_hot(groups, len(values)).T @ weighted + _SPELLING_PRIOR * prior
+        table = weight * np.log(sums / row_sums(sums) / prior)
+        features[template] = values
+        # Every word has a shape, so the shapes' rows can carry the labels' prior.
+        tables.append(table + np.log(prior) if template == "shape" else table)
+    return features, np.vstack(tables)
