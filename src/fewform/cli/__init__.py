@@ -5,12 +5,18 @@ import gc
 
 import click
 
+from fewform.cli.explain import explain
+from fewform.cli.review import review
 from fewform.cli.run import run
 from fewform.cli.score import score
+from fewform.cli.suggest import suggest
 from fewform.cli.train import train
 
 
-@click.group(commands=[train, run, score], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[train, run, score, suggest, explain, review],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="fewform")
 def main() -> None:
     """Learn the structure of language from raw text and a few example words.

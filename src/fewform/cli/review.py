@@ -1,0 +1,66 @@
+"""`fewform review`."""
+
+import shlex
+import sys
+from typing import Any
+
+import click
+
+from fewform.cli import options
+from fewform.cli.console import note, reporting, results
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.FILE)
+@click.option(
+    "--text", multiple=True, required=True, type=options.FILE, help="Where examples come from."
+)
+@click.option(
+    "--prototypes",
+    required=True,
+    type=click.Path(readable=False),
+    help="The list that answers are saved to. It need not exist yet.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.text_options
+@options.common_options
+def review(
+    model_path: str,
+    text: tuple[str, ...],
+    prototypes: str,
+    port: int,
+    no_browser: bool,
+    quiet: bool,
+    **given: Any,
+) -> None:
+    """Label suggested words in a local page, one key at a time. Ctrl-C ends it."""
+    import webbrowser
+
+    from fewform.review.listfile import ListFile
+    from fewform.review.server import server_for
+    from fewform.review.session import Session
+
+    if prototypes == "-":
+        raise click.BadParameter("answers need a file name.", param_hint="--prototypes")
+    with reporting(quiet, bars=False):
+        options.check_output(prototypes, [model_path, *text])
+        model = options.loaded(model_path, given)
+        listed = ListFile(prototypes, given["encoding"])
+        session = Session(model, options.text_files(text, given), listed)
+        server, address = server_for(session, port)
+        with results() as write:
+            write(address + "\n")
+        note("Open that address to review. Ctrl-C ends it.")
+        if sys.stdout.isatty() and not no_browser:
+            webbrowser.open(address)
+        server.serve_forever()  # It returns on Ctrl-C.
+        if session.answers:
+            command = ["--from", model_path, "--prototypes", prototypes, "-o", model_path]
+            knowledge = model.basis_.knowledge
+            command += ["--labeled", "FILE"] * bool(knowledge.tallies.words)
+            command += ["--dictionary", "FILE"] * bool(knowledge.dictionary)
+            note(
+                f"Your answers are in {prototypes}. To put them in the model:\n"
+                f"  fewform train tagger {shlex.join(command)}"
+            )

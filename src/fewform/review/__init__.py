@@ -1,0 +1,1 @@
+"""A local page for labelling suggested words, one key at a time."""

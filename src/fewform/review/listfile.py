@@ -1,0 +1,60 @@
+"""Adding words to a user's prototype file, and taking them out again, with all else kept."""
+
+import os
+import warnings
+from pathlib import Path
+
+from fewform.data.forms import canonical
+from fewform.data.prototypes import Prototypes, checked_label
+from fewform.errors import InputError, InputWarning, quoted
+from fewform.formats import prototypes as prototype_format
+from fewform.formats.lines import read_lines
+from fewform.output import replacing_text
+
+
+class ListFile:
+    """The file is read anew for each change, since its owner may be editing it too."""
+
+    def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8") -> None:
+        self.path, self.encoding = path, encoding
+
+    def lines(self) -> list[str]:
+        return list(read_lines(self.path, self.encoding)) if Path(self.path).exists() else []
+
+    def parse(self, lines: list[str]) -> Prototypes:
+        numbered = enumerate((line.lstrip("\ufeff") for line in lines), 1)
+        with warnings.catch_warnings(action="ignore", category=InputWarning):
+            return prototype_format.parse(numbered, os.fspath(self.path))
+
+    def with_word(self, lines: list[str], word: str, label: str) -> list[str]:
+        """The word goes at the end of the label's line, or else on a new line."""
+        label, before = checked_label(label), self.parse(lines)
+        wanted = _entries(before) | {(label, canonical(word))}
+        ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+        closed = [line if line.endswith(("\n", "\r")) else line + ending for line in lines]
+        edits = [[*closed, f"{label}: {word}{ending}"]]
+        if label in before.labels and (numbers := before.labels[label].words.values()):
+            at = max(numbers) - 1
+            text = lines[at].rstrip()
+            edits.insert(
+                0, [*lines[:at], f"{text} {word}{lines[at][len(text) :]}", *lines[at + 1 :]]
+            )
+        # Commas and the like can change how a line is read, so each edit is read back.
+        for edit in edits:
+            if _entries(self.parse(edit)) == wanted:
+                return edit
+        raise InputError(f"{quoted(word)} cannot be written under {label}. Skip it.")
+
+    def write(self, lines: list[str]) -> None:
+        try:
+            content = "".join(lines).encode(self.encoding)
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{self.encoding} cannot hold this. Save it as UTF-8.", self.path
+            ) from None
+        with replacing_text(self.path) as stream:
+            stream.write(content)
+
+
+def _entries(prototypes: Prototypes) -> set[tuple[str, str]]:
+    return {(label.name, word) for label in prototypes.labels.values() for word in label.words}
