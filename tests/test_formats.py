@@ -16,7 +16,7 @@ SAMPLES = {
     "a.txt": "Hi you\n",
     "a.tsv": "Hi\tINTJ\nyou\tPRON\n\n",
     "a.conllu": CONLLU,
-    "a.jsonl": '{"text": "Hi you"}\n',
+    "a.jsonl": '{"text": "Hi you", "tokens": 2}\n',
     "a.csv": "id,text\n1,Hi you\n",
 }
 

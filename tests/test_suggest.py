@@ -93,7 +93,7 @@ def test_from_nothing_it_proposes_groups_that_make_a_list(fewform, training, wri
             "-o",
             model,
         )
-    assert toy.accuracy(library.load(model)) > 0.95
+    assert toy.accuracy(library.load(model)) > 0.97
 
 
 def test_the_fused_network_is_the_one_that_was_fitted(tagger):

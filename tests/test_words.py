@@ -78,3 +78,15 @@ def test_classes_follow_the_toy_languages_labels():
     pairs = Counter(zip(classes, map(label_of.get, corpus.words), strict=True))
     purest = {found: count for (found, _), count in reversed(pairs.most_common())}
     assert sum(purest.values()) / len(classes) > 0.95
+
+
+def test_a_tiny_text_still_has_classes():
+    text = [
+        "the dog runs .",
+        "a cat sees the bird .",
+        "the fox eats a dog .",
+        "a bird sleeps .",
+    ] * 5
+    space = WordSpace.of(Corpus.of(map(str.split, text)), groups=8)
+    group_of = dict(zip(space.lexicon.words, space.groups, strict=True))
+    assert len({group_of[word] for word in ("the", "dog", "runs", ".")}) == 4

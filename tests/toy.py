@@ -43,7 +43,8 @@ def labelled(sentences, seed=0):
 
     for _ in range(sentences):
         place = ["ADP", *phrase()] if draw.random() < 0.5 else []
-        labels = [*phrase(), "VERB", *phrase(), *place, "PUNCT"]
+        # If every verb had an object, verbs and prepositions would have the same neighbours.
+        labels = [*phrase(), "VERB", *(phrase() if draw.random() < 0.6 else []), *place, "PUNCT"]
         yield [word(label) for label in labels], labels
 
 

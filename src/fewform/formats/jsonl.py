@@ -27,7 +27,8 @@ def read(
             continue
         try:
             record = _parse(line)
-            wanted = columns or ["tokens" if "tokens" in record else records.DEFAULT_COLUMN]
+            has_tokens = isinstance(record.get("tokens"), list)
+            wanted = columns or ["tokens" if has_tokens else records.DEFAULT_COLUMN]
             names = [_field_named(name, record) for name in wanted]
             if any(isinstance(record[name], list) for name in names):
                 yield from (_from_tokens(record, name, number) for name in names)

@@ -28,8 +28,12 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
     name, number = name_of(path), 0
     try:
         with ExitStack() as stack:
-            stream: Any = sys.stdin.buffer if path == STANDARD_INPUT else None
-            stream = stream or stack.enter_context(Path(path).open("rb"))
+            if path != STANDARD_INPUT:
+                stream: Any = stack.enter_context(Path(path).open("rb"))
+            elif sys.stdin:
+                stream = sys.stdin.buffer
+            else:
+                raise InputError("is closed. Name a file.", name)
             if name.lower().endswith(".gz"):
                 stream = stack.enter_context(gzip.open(stream))
             text = io.TextIOWrapper(stream, encoding, newline="")

@@ -20,8 +20,8 @@ from fewform.learn.neighbours import Neighbours
 from fewform.learn.parallel import ordered_map
 
 _PASSES = 4
-# Up to this count, a word barely changes a class's statistics, and a linear score serves.
-_RARE = 48
+# A word that is rare by both measures barely changes a class, so a linear score serves for it.
+_RARE_COUNT, _RARE_SHARE = 48, 4e-4
 _BIGRAM_PRIOR = 0.2
 _SPELLING_PRIOR = 20.0
 _SPELLING_WEIGHTS = {
@@ -91,8 +91,6 @@ class _Clusterer:
 
     def cluster(self, classes: int, random: np.random.Generator) -> Ids:
         """Words join one by one, each choosing a class given those before it, then choose again."""
-        if classes == 1:
-            return np.zeros(len(self.counts), np.int32)
         # Common words go first. The noise makes clusterings differ.
         noise = random.normal(0, _ORDER_NOISE, len(self.counts))
         order = np.argsort(noise - np.log(self.counts)).astype(np.int32)
@@ -123,6 +121,7 @@ class _Clusterer:
             np.zeros((2, states), np.int64),
             np.zeros((2, 2 * states + 1), np.int32),
             np.zeros(classes, np.float32),
+            min(_RARE_COUNT, int(_RARE_SHARE * self.counts.sum())),
         )
         return assigned[:-1]
 
@@ -161,6 +160,7 @@ def _exchange(
     near: Longs,
     met: Ids,
     scores: Floats,
+    rare: int,
 ) -> None:
     """`bigrams[0, b, a]` and `bigrams[1, a, b]` both count class a followed by class b.
 
@@ -189,14 +189,14 @@ def _exchange(
         new = old
         for sign in range(-1, 2, 2):
             if sign == 1:
-                tokens = np.float32(count - repeats if count <= _RARE else 0)
+                tokens = np.float32(count - repeats if count <= rare else 0)
                 for k in range(classes):
                     scores[k] = size_terms[1, k] + tokens * size_terms[0, k]
                 for j in range(templates):
                     feature, share = spellings[word, j], weights[j]
                     for k in range(classes):
                         scores[k] += share * log_spelt[feature, k]
-                if count <= _RARE:
+                if count <= rare:
                     for i in range(found):
                         side, c = met[0, i], met[1, i]
                         share = np.float32(near[side, c])

@@ -129,5 +129,6 @@ class Session:
             self._tagger.relearn_from(knowledge)
 
     def _likeliest(self) -> Ids:
-        scores = self._tagger.model_.word_scores[: len(self._lexicon.words)]
+        basis = self._tagger.basis_
+        scores = basis.evidence.limited(basis.spread.scores)[: len(self._lexicon.words)]
         return np.asarray(scores.argmax(axis=1), np.int32)
