@@ -11,7 +11,7 @@ from fewform import Tagger, TextFile, score_tags
 from fewform.data.forms import canonical
 
 ROUND = 25
-BANDS = [0, 0.4, 0.6, 0.8, 0.9, 0.99]
+BANDS = [0, 0.4, 0.6, 0.8, 0.9]
 
 
 def questioned(folder: Path, rounds: int) -> Iterator[Tagger]:

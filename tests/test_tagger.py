@@ -62,7 +62,7 @@ def test_words_match_across_unicode_forms_and_come_back_unchanged():
     text = [[{"dog": "ca\u0300"}.get(word, word) for word in words] for words in toy.text()]
     tagger = fitted(text, toy.PROTOTYPES | {"NOUN": ["cà"]})
     (sentence,) = tagger.tag(["ca\u0300 cà"])
-    assert sentence.tokens == [("ca\u0300", 0, 3, "NOUN", 1.0), ("cà", 4, 6, "NOUN", 1.0)]
+    assert sentence.tokens == [("ca\u0300", 0, 3, "NOUN", 0.93), ("cà", 4, 6, "NOUN", 0.93)]
 
 
 @both_methods
@@ -208,3 +208,8 @@ def test_forgetting_guessed_words_changes_no_label(tagger, model, monkeypatch):
     monkeypatch.setattr(lookup, "_REMEMBERED", 2)
     forgetful = fewform.load(model)
     assert [forgetful.predict([words])[0] for words in sentences] == expected
+
+
+def test_a_word_that_is_used_like_punctuation_is_still_no_punctuation():
+    text = [["stop" if word == "!" else word for word in words] for words in toy.text()]
+    assert fitted(text).predict(["the dog saw a house stop"])[0][-1] != "PUNCT"

@@ -133,4 +133,4 @@ class Chain:
         """Each token's likeliest label, and that label's posterior probability."""
         labels, confidences = np.empty(len(ids), np.int32), np.empty(len(ids))
         kernels.best_labels(self.marginals(emissions, ids, bounds).posteriors, labels, confidences)
-        return labels, confidences.round(4)
+        return labels, confidences

@@ -73,7 +73,7 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
     scores = np.sum(list(parts.values()), axis=0)
     ranked = [k for k in np.lexsort((-scores, -posterior)).tolist() if scores[k] > -np.inf]
     best, names, limit = ranked[0], model.labels, _limit(basis, word)
-    confidence = round(min(1.0, float(posterior[best])), 4)
+    confidence = float(model.confidences(np.minimum(1.0, posterior, dtype=np.float64))[best])
     if len(ranked) == 1:
         return Explanation(words[position], names[best], confidence, None, limit, [], [])
 

@@ -41,11 +41,19 @@ class TagModel:
     patterns: list[tuple[Pattern, int]]
     """Plus `PATTERN_BONUS` for the label of a pattern that it matches."""
     transitions: Floats
+    unseen_uses: float = 0.0
+    """How often a token is wrong though the model is sure, because its word has another use."""
 
     def decode(self, sentences: Sequence[Sequence[str]]) -> tuple[list[str], Doubles]:
         """The label and the confidence of each token, in one run through the sentences."""
-        labels, confidences = self._chain.decode(*self._lattice(sentences))
-        return self._label_names[labels].tolist(), confidences
+        labels, posteriors = self._chain.decode(*self._lattice(sentences))
+        return self._label_names[labels].tolist(), self.confidences(posteriors)
+
+    def confidences(self, posteriors: Doubles) -> Doubles:
+        """The surest lose most. The order of tokens by confidence stays the same."""
+        return np.asarray(
+            (posteriors - self.unseen_uses * np.square(np.square(posteriors))).round(4)
+        )
 
     def posteriors(self, words: Sequence[str]) -> Floats:
         """Tokens × labels."""
@@ -136,6 +144,7 @@ class TagModel:
             "labels": self.labels,
             "templates": [[name, len(values)] for name, values in self.features.items()],
             "twin_weight": self.twin_weight,
+            "unseen_uses": self.unseen_uses,
             "patterns": [[*pattern, label] for pattern, label in self.patterns],
         }
         return values, {
@@ -164,6 +173,7 @@ class TagModel:
                 (Pattern(kind, str(text)), label) for kind, text, label in values["patterns"]
             ],
             transitions=arrays["transitions"],
+            unseen_uses=float(values["unseen_uses"]),
         )
         labels = len(model.labels)
         tables = model.word_scores, model.feature_scores, model.transitions
@@ -177,6 +187,7 @@ class TagModel:
             and model.feature_scores.shape == (sum(map(len, features.values())), labels)
             and np.isfinite(model.feature_scores).all()
             and all(pattern.kind in KINDS and k in range(labels) for pattern, k in model.patterns)
+            and 0 <= model.unseen_uses <= 0.25
             and 0 <= model.twin_weight <= 100
             and model._chain.states == labels + 1
             and np.isfinite(model.word_scores.max(axis=1)).all()

@@ -21,6 +21,7 @@ from fewform.tag.regression import Regression
 
 _CLOSED_PENALTY = 2.0
 _NO_EXAMPLE_PENALTY = 8.0
+_WORD_AS_MARK_PENALTY = 5.0
 _OWN_GROUP_SCORE = 6.0
 
 
@@ -63,6 +64,11 @@ def pattern_scores(space: WordSpace, evidence: Evidence) -> Floats:
 def _told(space: WordSpace, evidence: Evidence) -> Floats:
     """What is added to the networks' scores, because the user said so."""
     told: Floats = np.float32(-_NO_EXAMPLE_PENALTY) * np.asarray(~evidence.targets.any(axis=0))
+    # A label whose examples are all punctuation is no place for words, however they are used.
+    is_mark = space.lexicon.written_shapes == Shape.PUNCTUATION
+    has_only_marks = ~evidence.targets[~is_mark[evidence.examples]].any(axis=0)
+    is_word = space.lexicon.written_shapes >= Shape.UPPER
+    told = told - np.float32(_WORD_AS_MARK_PENALTY) * np.outer(is_word, has_only_marks)
     # The networks take "closed" as a hint. Where the user says so, rare words are held off too.
     if any(closed := [mark is False for mark in evidence.marks]):
         told = told - _CLOSED_PENALTY * np.outer((space.traits["rarity"] / 3) ** 4, closed)

@@ -18,6 +18,7 @@ _CONTEXT_WEIGHTS = 0.4, 0.85
 # unusual context is what moves a token.
 _USUAL_CONTEXT_WEIGHTS = 1.2, 0.7
 _PAIR_PRIORS = 0.0, 0.7
+_UNSEEN_USES = 0.07, 0.0
 # What the guesses are worth in labelled tokens: all the transitions, and one word's labels.
 _GUESSED_PAIRS, _GUESSED_LABELS = 300.0, 2.0
 _GUESS_FLOOR = 0.002
@@ -41,9 +42,9 @@ def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagMode
     pooled = space.surroundings.pooled(guesses)
     pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
     labelled = float(evidence.pairs.sum())
-    context_weight, usual_weight, pair_prior = (
+    context_weight, usual_weight, pair_prior, unseen_uses = (
         none + (many - none) * labelled / (labelled + _GUESSED_PAIRS)
-        for none, many in (_CONTEXT_WEIGHTS, _USUAL_CONTEXT_WEIGHTS, _PAIR_PRIORS)
+        for none, many in (_CONTEXT_WEIGHTS, _USUAL_CONTEXT_WEIGHTS, _PAIR_PRIORS, _UNSEEN_USES)
     )
     pairs = pairs * (_GUESSED_PAIRS / pairs.sum()) + evidence.pairs
     # The log of how much oftener than by chance each label follows each other one.
@@ -69,6 +70,7 @@ def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagMode
         _TWIN_WEIGHT,
         evidence.patterns,
         transitions,
+        unseen_uses,
     )
 
 
