@@ -100,7 +100,7 @@ class Chain:
         elif len(rows) != len(ids) or rows.min(initial=0) < 0:
             raise ValueError("each token needs a row for its posterior")
         else:
-            row_count = rows.max(initial=-1) + 1
+            row_count = int(rows.max(initial=-1)) + 1
         if weights is not None and (self.order == 1 or len(weights) != len(lengths)):
             raise ValueError("weights need a second-order chain, and one for each sequence")
 

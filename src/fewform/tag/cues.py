@@ -48,7 +48,7 @@ def first_cues(space: WordSpace, evidence: Evidence, regression: Regression) -> 
     centres = {
         name: averaging @ space.view(name)[examples] for name in ("context", "suffix", "paradigm")
     }
-    is_rare = (counts <= max(RARE_COUNT, counts.min())).astype(np.float32)
+    is_rare = (counts <= max(RARE_COUNT, int(counts.min()))).astype(np.float32)
     rare_centre = is_rare @ space.view("context") / is_rare.sum()
     ones = np.ones(len(averaging), np.float32)
     labels |= {

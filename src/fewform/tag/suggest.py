@@ -47,7 +47,7 @@ def suggestions(
     regression = basis.spread.regression
     words, counts = space.lexicon.words, space.lexicon.counts
     chances = softmax(basis.spread.scores)
-    guesses, sureness = chances.argmax(axis=1), chances.max(axis=1)
+    guesses, sureness = chances.argmax(axis=1).astype(np.int32), chances.max(axis=1)
     stakes = (counts * (1 + _LEAST_DOUBT - sureness)).astype(np.float32)
     is_open = np.ones(len(words), np.bool_)
     is_open[evidence.examples] = False
@@ -83,7 +83,7 @@ def suggestions(
 def _by_turns(ranked: Ids, groups: Ids) -> Ids:
     """Each group's first word, then each group's second, and so on."""
     member = groups[ranked, None] == np.arange(groups.max() + 1)
-    return ranked[np.argsort(member.cumsum(axis=0)[member], kind="stable")]
+    return np.asarray(ranked[np.argsort(member.cumsum(axis=0)[member], kind="stable")])
 
 
 def _most_telling(covariance: Floats, stakes: Floats, wanted: int) -> list[int]:
