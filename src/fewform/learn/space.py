@@ -50,11 +50,12 @@ class WordSpace:
             )
         *found, named = clusterings(lexicon, neighbours, (*_CLASS_COUNTS, groups), seed, workers)
         with progress.step("Describing words"):
+            by_size = dict(zip(_CLASS_COUNTS, found, strict=True))
             classes = _side_by_side(np.array(found))
-            views = word_views(lexicon, neighbours, classes, near=found[1], far=found[4])
+            views = word_views(lexicon, neighbours, classes, near=by_size[64], far=by_size[24])
             return cls(
                 lexicon,
-                Surroundings.of(neighbours, corpus.counts, found[0]),
+                Surroundings.of(neighbours, corpus.counts, by_size[96]),
                 np.array(found),
                 named,
                 np.hstack([np.rint(view * _BYTE_SCALE).astype(np.int8) for view in views.values()]),

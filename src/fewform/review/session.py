@@ -77,8 +77,9 @@ class Session:
         if not self._steps:
             raise InputError("nothing to undo.")
         step = self._steps[-1]
-        self._last = {"action": ("Back to ", step.asked.word, ".")}
-        if step.lines_before is not None:
+        if step.lines_before is None:
+            self._last = {"action": ("Back to ", step.asked.word, ".")}
+        else:
             if self._listed.lines() != step.lines_after:
                 message = (
                     f"was edited since that answer. Remove {step.asked.word!r} from it by hand."

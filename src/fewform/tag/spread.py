@@ -62,7 +62,7 @@ def pattern_scores(space: WordSpace, evidence: Evidence) -> Floats:
 
 
 def _told(space: WordSpace, evidence: Evidence) -> Floats:
-    """What is added to the networks' scores, because the user said so."""
+    """What is added to the networks' scores, because the evidence says so outright."""
     told: Floats = np.float32(-_NO_EXAMPLE_PENALTY) * np.asarray(~evidence.targets.any(axis=0))
     # A label whose examples are all punctuation is no place for words, however they are used.
     is_mark = space.lexicon.written_shapes == Shape.PUNCTUATION

@@ -20,7 +20,8 @@ _USUAL_CONTEXT_WEIGHTS = 1.2, 0.7
 _PAIR_PRIORS = 0.0, 0.7
 _UNSEEN_USES = 0.07, 0.0
 # What the guesses are worth in labelled tokens: all the transitions, and one word's labels.
-_GUESSED_PAIRS, _GUESSED_LABELS = 300.0, 2.0
+# So a label that a word was given once outweighs any guess.
+_GUESSED_PAIRS, _GUESSED_LABELS = 300.0, 1.0
 _GUESS_FLOOR = 0.002
 _TWIN_WEIGHT = 0.5
 _SPELLING_WEIGHTS = {
