@@ -85,7 +85,8 @@ def first_cues(space: WordSpace, evidence: Evidence, regression: Regression) -> 
 
 def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Floats) -> Cues:
     """What the first round's guesses for all the words say about each one."""
-    lexicon, guesses = space.lexicon, beliefs(scores, evidence)
+    lexicon, chances = space.lexicon, softmax(scores)
+    guesses = beliefs(chances, evidence)
     counts = lexicon.counts.astype(np.float32)
     roots = np.sqrt(counts)[:, None]
     weighted = guesses * roots
@@ -101,7 +102,11 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     tokens = counts @ guesses + 1e-6
     for name, standard, shares in (
         ("share", "standard share", tokens / counts.sum()),
-        ("share of words", "standard share of rare words", guesses.mean(axis=0)),
+        (
+            "share of words",
+            "standard share of rare words",
+            np.ones_like(counts) @ guesses / len(counts),
+        ),
     ):
         labels[name] = (_log(shares) - _USUAL_LOG_SHARE) / 2
         labels[f"{name} below the standard"] = 2 * (
@@ -110,11 +115,10 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     labels["prototypes' part"] = _log(
         counts[evidence.examples] @ guesses[evidence.examples] / tokens
     )
-    for name in _LABEL_TRAITS:
-        values = space.traits[name]
-        labels[f"words' {name}"] = 2 * (
-            values @ sure / sure.sum(axis=0) - values @ roots / roots.sum()
-        )
+    traits = np.array([np.ones_like(counts), *(space.traits[name] for name in _LABEL_TRAITS)])
+    by_label, overall = traits @ sure, traits @ roots
+    for name, sums, usual in zip(_LABEL_TRAITS, by_label[1:], overall[1:], strict=True):
+        labels[f"words' {name}"] = 2 * (sums / by_label[0] - usual / overall[0])
 
     bands = np.minimum(np.log2(counts).astype(np.int32), _COUNT_BANDS - 1)
     by_band = _log_shares(one_hot(bands).T @ guesses + np.float32(0.1))
@@ -122,10 +126,10 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     by_twins = one_hot(lexicon.groups["folded"]).T @ weighted
     sums = sure.T @ space.vectors
     centres = {name: unit_rows(sums[:, space.columns[name]]) for name in _LABEL_VIEWS}
-    sides, pooled = {}, space.surroundings.pooled(guesses)
+    sides, pooled, damped = {}, space.surroundings.pooled(guesses), guesses / roots
     for side, offset in ("before", -1), ("after", 1):
         beside = (space.surroundings.sides[offset] @ pooled)[:-1]
-        together = guesses.T @ (beside / roots)
+        together = damped.T @ beside
         anywhere = together.sum(axis=0) / together.sum() + 1e-9
         together += 5 * anywhere
         sides[side] = beside, _log(together / row_sums(together) / anywhere, 0.01)
@@ -133,7 +137,7 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     def pairs(rows: Rows) -> dict[str, Floats]:
         twins = by_twins[lexicon.groups["folded"][rows]] - weighted[rows]
         cues: dict[str, Floats] = {
-            "first round": _log(softmax(scores[rows])).T / 2,
+            "first round": _log(chances[rows]).T / 2,
             "standard share": _standard_share(labels, space.traits["rarity"][rows]),
             "words as common": by_band[bands[rows]].T,
             "words in its classes": (space.classes[rows] @ by_class).T,
@@ -150,9 +154,9 @@ def second_cues(first: Cues, space: WordSpace, evidence: Evidence, scores: Float
     return Cues(first.words, labels, pairs)
 
 
-def beliefs(scores: Floats, evidence: Evidence) -> Floats:
+def beliefs(chances: Floats, evidence: Evidence) -> Floats:
     """Words × labels of probabilities, in which each example has the labels that it was given."""
-    probabilities = softmax(scores)
+    probabilities = chances.copy()
     probabilities[evidence.examples] = evidence.targets
     return probabilities
 

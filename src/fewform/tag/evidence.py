@@ -46,7 +46,9 @@ class Evidence:
         position = {label: i for i, label in enumerate([*labels, BOUNDARY])}
         listed, tallies = knowledge.prototypes.labels_by_word(), knowledge.tallies
         mentioned = {*listed, *knowledge.dictionary, *(word for word, _ in tallies.words)}
-        words = vocabulary.words + sorted(mentioned - vocabulary.index.keys())
+        words = vocabulary.words + sorted(
+            word for word in mentioned if word not in vocabulary.index
+        )
         size = len(vocabulary.words)
         row_of = dict(zip(words[size:], range(size, len(words)), strict=True))
         row_of |= {word: vocabulary.index[word] for word in mentioned if word not in row_of}

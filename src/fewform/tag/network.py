@@ -19,7 +19,7 @@ from fewform.learn.parallel import ordered_map
 
 Rows = slice | Ids
 
-_PAIRS_IN_A_BLOCK = 32_768
+_PAIRS_IN_A_BLOCK = 20_000
 _WORDS_IN_A_TILE = 384
 
 

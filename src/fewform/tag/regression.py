@@ -44,9 +44,8 @@ class Kernel:
         self._space, self._mixing = space, mixing
         groups = space.lexicon.groups
         self._groups = {name: groups[name][words, None] for name in _GROUPS_IN_THE_EXPONENT}
-        self._exponent = self._weighted(words, _VIEWS_IN_THE_EXPONENT)
         shapes = groups["shape"][words, None] == np.arange(groups["shape"].max() + 1)
-        self._views, self._shapes, classes, alternations = (
+        views, self._shapes, classes, alternations = (
             part if mixing is None else mixing @ part
             for part in (
                 self._weighted(words, _VIEWS_ADDED),
@@ -55,29 +54,34 @@ class Kernel:
                 _ALTERNATIONS_ADDED * space.lexicon.alternations[words].toarray(),
             )
         )
+        # One product serves both parts, since reading the vectors is most of its cost.
+        both = np.vstack([self._weighted(words, _VIEWS_IN_THE_EXPONENT), views])
+        self._views, self._words = (
+            both[:, : np.flatnonzero(both.any(axis=0)).max(initial=0) + 1],
+            len(words),
+        )
         self._classes, self._alternations = classes.T.copy(), alternations.T.copy()
 
     def __call__(self, rows: Rows) -> Floats:
         space, groups = self._space, self._space.lexicon.groups
-        vectors = space.vectors[rows].T
-        near = self._exponent @ vectors[: self._exponent.shape[1]]
+        near, added = np.vsplit(
+            self._views @ space.vectors[rows, : self._views.shape[1]].T, [self._words]
+        )
         near -= sum(_VIEWS_IN_THE_EXPONENT.values())
         for name, weight in _GROUPS_IN_THE_EXPONENT.items():
             near -= np.float32(weight) * (self._groups[name] != groups[name][rows])
         np.exp(near, out=near)
         found: Floats = near if self._mixing is None else self._mixing @ near
-        found += self._views @ vectors[: self._views.shape[1]]
+        found += added
         found += self._shapes[:, groups["shape"][rows]]
         found += (space.classes[rows] @ self._classes).T
         found += (space.lexicon.alternations[rows] @ self._alternations).T
         return found
 
     def _weighted(self, words: Ids, weights: Mapping[str, float]) -> Floats:
-        """The words' vectors with each view weighted, up to the last view that counts."""
         widths = self._space.view_widths
         by_view = [np.float32(weights.get(name, 0)) for name in widths]
-        by_column = np.trim_zeros(np.repeat(by_view, list(widths.values())), "b")
-        return np.asarray(self._space.vectors[words, : len(by_column)] * by_column)
+        return np.asarray(self._space.vectors[words] * np.repeat(by_view, list(widths.values())))
 
 
 class Regression:

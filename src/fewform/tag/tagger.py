@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fewform import progress, store
 from fewform.data.contexts import contexts_of
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _EXAMPLES = 3
 _TOKENS_IN_A_BATCH = 20_000
+_SENTENCES_IN_A_BATCH = 1000
 _LITTLE_TEXT = 2000
 
 
@@ -165,16 +166,17 @@ class Tagger(TaggerSettings):
     def predict(self, text: Text) -> list[list[str]]:
         """A list of labels for each token list, each raw string and each sentence of a file."""
         model, tokenizer = self._model, self.tokenizer
-        sequences: list[Sequence[str]] = []
-        sizes: list[int] = []
-        for item in items_of(text):
-            if type(item) is list:
-                found = [item]
-            else:
+        sequences: list[Any] = list(items_of(text))
+        if set(map(type, sequences)) != {list}:
+            items, sequences, sizes = sequences, [], []
+            for item in items:
                 found = [sentence.words for sentence in sentences_in(item, tokenizer)]
-            sequences += found
-            sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
-        parts = list(batches(sequences, _TOKENS_IN_A_BATCH))
+                sequences += found
+                sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
+        else:
+            sizes = list(map(len, sequences))
+        step = _SENTENCES_IN_A_BATCH
+        parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
         labels: list[str] = []
         for found_labels, _ in ordered_map(model.decode, parts, self.workers if parts[1:] else 1):
             labels += found_labels

@@ -39,7 +39,7 @@ _SPELLING_PRIOR = 2.0
 
 
 def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagModel:
-    guesses = beliefs(scores, evidence)
+    guesses = beliefs(softmax(scores), evidence)
     pooled = space.surroundings.pooled(guesses)
     pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
     labelled = float(evidence.pairs.sum())
