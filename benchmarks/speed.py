@@ -1,4 +1,4 @@
-"""The tagger's speed beside the peer script's. Each figure is the best of three runs."""
+"""The tagger's speed beside the peer script's. Each figure is the best of a few runs."""
 
 import os
 import subprocess

@@ -167,14 +167,14 @@ class Tagger(TaggerSettings):
         """A list of labels for each token list, each raw string and each sentence of a file."""
         model, tokenizer = self._model, self.tokenizer
         sequences: list[Any] = list(items_of(text))
-        if set(map(type, sequences)) != {list}:
+        if set(map(type, sequences)) == {list}:
+            sizes = list(map(len, sequences))
+        else:
             items, sequences, sizes = sequences, [], []
             for item in items:
                 found = [sentence.words for sentence in sentences_in(item, tokenizer)]
                 sequences += found
                 sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
-        else:
-            sizes = list(map(len, sequences))
         step = _SENTENCES_IN_A_BATCH
         parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
         labels: list[str] = []
