@@ -12,6 +12,7 @@ from fewform.errors import InputError
 from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
 
 if TYPE_CHECKING:
+    from fewform.data.prototypes import Prototypes
     from fewform.formats.reading import TextFile
     from fewform.tag.tagger import Tagger
 
@@ -94,6 +95,12 @@ def text_files(paths: Iterable[str], options: Mapping[str, Any]) -> list["TextFi
     how = {name: options[name] for name in ("tokenized", "columns") if name in options}
     how |= {name: options[name] for name in ("encoding", "tag_column")}
     return [TextFile(path, options["input_format"], **how) for path in paths]
+
+
+def prototype_list(path: str | None, options: Mapping[str, Any]) -> "Prototypes | None":
+    from fewform.formats import prototypes
+
+    return None if path is None else prototypes.load(path, options["encoding"])
 
 
 def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:

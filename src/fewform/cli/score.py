@@ -38,7 +38,6 @@ def score(
     import json
     from dataclasses import asdict
 
-    from fewform.formats import prototypes as prototype_format
     from fewform.formats.readable import printable
     from fewform.score.tags import score_tags
 
@@ -46,10 +45,7 @@ def score(
         gold_file, predicted_file = (
             f.with_labels() for f in options.text_files([gold, predicted], given)
         )
-        listed = (
-            None if prototypes is None else prototype_format.load(prototypes, given["encoding"])
-        )
-        scores = score_tags(gold_file, predicted_file, listed)
+        scores = score_tags(gold_file, predicted_file, options.prototype_list(prototypes, given))
         write(
             (json.dumps(asdict(scores)) if as_json else printable("\n".join(_table(scores)))) + "\n"
         )

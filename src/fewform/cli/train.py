@@ -63,7 +63,6 @@ def tagger(
     With -, or with neither TEXT nor --from, it reads standard input. With no prototypes, labels or
     dictionary it finds unnamed classes.
     """
-    from fewform.formats import prototypes as prototype_format
     from fewform.formats.reading import TextFile
     from fewform.models import load
     from fewform.tag.tagger import Tagger
@@ -80,9 +79,7 @@ def tagger(
         encoding = given["encoding"]
         # --input-format and --column describe TEXT, so labelled files go by their names.
         evidence: dict[str, Any] = {
-            "prototypes": None
-            if prototypes is None
-            else prototype_format.load(prototypes, encoding),
+            "prototypes": options.prototype_list(prototypes, given),
             "labeled": [
                 TextFile(path, encoding=encoding, tag_column=given["tag_column"])
                 for path in labeled

@@ -166,7 +166,7 @@ def _standard_cues(evidence: Evidence, counts: Longs) -> dict[str, Floats]:
     standards = list(map(standard_for, evidence.labels, evidence.marks))
     marks = [s.is_open if s else mark for s, mark in zip(standards, evidence.marks, strict=True)]
     known = np.array([standard is not None for standard in standards])
-    shares = np.array([standard[1:] if standard else (1, 1) for standard in standards]).T / 100
+    shares = np.array([(s.tokens, s.rare_tokens) if s else (1, 1) for s in standards]).T / 100
     if evidence.is_a_sample and evidence.tallies.sum() >= _SAMPLE_PRIOR:
         in_text = np.append(counts, 0)[np.minimum(evidence.tallied, len(counts))]
         seen = np.stack([in_text >= 0, in_text <= RARE_COUNT]) @ evidence.tallies

@@ -70,7 +70,9 @@ class Evidence:
         for word, names in knowledge.dictionary.items():
             row, allowed = row_of[word], sorted(position[name] for name in names)
             kept = counts[row, allowed] + _LISTED / len(allowed) ** 2
-            limits[row], counts[row], counts[row, allowed] = allowed, 0, kept
+            counts[row] = 0
+            counts[row, allowed] = kept
+            limits[row] = allowed
 
         patterns = [
             (pattern, position[label.name])

@@ -17,9 +17,8 @@ from fewform.tag.spread import pattern_scores
 _PROTOTYPES_SHOWN = 5
 _NEGLIGIBLE = 0.005
 _TINY = 1e-30
-_LIKE_PROTOTYPES = "likeness to the prototypes"
 _CUE_MEANINGS = {
-    "first round": _LIKE_PROTOTYPES,
+    "first round": "likeness to the prototypes",
     "words in its classes": "words used like it",
     "words' context": "words used like it",
     "words' company": "words used like it",
@@ -78,7 +77,7 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
         return Explanation(words[position], names[best], confidence, None, limit, [], [])
 
     pair = [best, ranked[1]]
-    weights = {cause: float(values[pair[0]] - values[pair[1]]) for cause, values in parts.items()}
+    weights = {cause: _lead(values, pair) for cause, values in parts.items()}
     own, prototypes = sum(weights.values()), []
     if row is not None and basis.space and row < len(basis.space.groups) and basis.spread.cues:
         weights, prototypes = _spread_parts(basis, row, pair), _influences(basis, row, pair)
@@ -90,9 +89,7 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
             weights[cause] = own - sum(weights.values())
         own = sum(weights.values())
     elif row is not None and basis.space is None:
-        spelt = {
-            cause: float(v[pair[0]] - v[pair[1]]) for cause, v in model.guess_parts(word).items()
-        }
+        spelt = {cause: _lead(values, pair) for cause, values in model.guess_parts(word).items()}
         weights = spelt | {
             "the word itself, and the prototypes it resembles": own - sum(spelt.values())
         }
@@ -126,7 +123,7 @@ def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
             weights[_CUE_MEANINGS[name]] += float(part[0] - part[1])
     if basis.evidence.patterns:
         weights["a pattern in the list"] = _lead(
-            pattern_scores(basis.space, basis.evidence)[row], pair
+            pattern_scores(basis.space, basis.evidence, slice(row, row + 1))[0], pair
         )
     weights[_SIZES] = _lead(basis.spread.scores[row], pair) - sum(weights.values())
     return dict(weights)

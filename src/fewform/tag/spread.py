@@ -49,15 +49,16 @@ def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:
         return Spread(second_network.scores(second, workers) + told, regression, second)
 
 
-def pattern_scores(space: WordSpace, evidence: Evidence) -> Floats:
+def pattern_scores(space: WordSpace, evidence: Evidence, rows: slice) -> Floats:
     """A pattern all but settles a rare word, and nudges a common one, such as `need` for -ed."""
     lexicon = space.lexicon
     # A capital that only begins a sentence is no part of a word's shape.
-    is_lower = (lexicon.groups["shape"] == Shape.LOWER).tolist()
+    is_lower = (lexicon.groups["shape"][rows] == Shape.LOWER).tolist()
     words = [
-        word.lower() if lower else word for word, lower in zip(lexicon.words, is_lower, strict=True)
+        word.lower() if lower else word
+        for word, lower in zip(lexicon.words[rows], is_lower, strict=True)
     ]
-    weights = 1 + (PATTERN_BONUS - 1) * (space.traits["rarity"][:, None] / 3) ** 2
+    weights = 1 + (PATTERN_BONUS - 1) * (space.traits["rarity"][rows, None] / 3) ** 2
     return np.asarray(weights * pattern_matches(evidence.patterns, words, len(evidence.labels)))
 
 
@@ -72,4 +73,4 @@ def _told(space: WordSpace, evidence: Evidence) -> Floats:
     # The networks take "closed" as a hint. Where the user says so, rare words are held off too.
     if any(closed := [mark is False for mark in evidence.marks]):
         told = told - _CLOSED_PENALTY * np.outer((space.traits["rarity"] / 3) ** 4, closed)
-    return told + pattern_scores(space, evidence) if evidence.patterns else told
+    return told + pattern_scores(space, evidence, slice(None)) if evidence.patterns else told
