@@ -36,7 +36,7 @@ def words_in(path: Path) -> dict[str, list[str]]:
 
 def own(folder: Path, split: str, list_name: str = "prototypes.txt") -> float:
     tagger = Tagger().fit(text_of(folder), prototypes=folder / list_name)
-    return score_tags(folder / split, tagger.tag(folder / split)).accuracy
+    return score_tags(folder / split, tagger.annotate(folder / split)).accuracy
 
 
 def renamed(folder: Path, split: str) -> float:
@@ -46,7 +46,8 @@ def renamed(folder: Path, split: str) -> float:
         text_of(folder), prototypes={new: listed[old] for new, old in names.items()}
     )
     tagged = (
-        replace(s, labels=[names[label] for label in s.labels]) for s in tagger.tag(folder / split)
+        replace(s, labels=[names[label] for label in s.labels])
+        for s in tagger.annotate(folder / split)
     )
     return score_tags(folder / split, tagged).accuracy
 
@@ -56,7 +57,7 @@ def unseen(folder: Path, split: str) -> float:
     scored = {tuple(sentence.words) for sentence in TextFile(folder / split).sentences()}
     text = [s.words for s in text_of(folder).sentences() if tuple(s.words) not in scored]
     tagger = Tagger().fit(text, prototypes=present(folder, text))
-    return score_tags(folder / split, tagger.tag(folder / split)).accuracy
+    return score_tags(folder / split, tagger.annotate(folder / split)).accuracy
 
 
 def present(folder: Path, text: Iterable[list[str]]) -> dict[str, list[str]]:
@@ -98,7 +99,7 @@ def paper_settings(data: Path, split: str) -> Table:
         ("BASE", Tagger(method="mrf", classes=len(words_in(listed))), None),
     ):
         scores = score_tags(
-            gold, tagger.fit(text_of(folder), prototypes=prototypes).tag(gold), listed
+            gold, tagger.fit(text_of(folder), prototypes=prototypes).annotate(gold), listed
         )
         yield row(name, [scores.accuracy, scores.non_prototype_accuracy, scores.many_to_one])[:-1]
     yield [*row("SVD and CRFsuite", [peers(folder, split)])[:-1], "", ""]
@@ -115,7 +116,7 @@ def raw_text(data: Path, split: str) -> Table:
         split_up = Tagger().fit(gold, prototypes=present(path.parent, (s.words for s in gold)))
         outcomes = []
         for line, truth, from_raw, from_gold in zip(
-            lines, gold, raw.tag(lines), split_up.tag(gold), strict=True
+            lines, gold, raw.annotate(lines), split_up.annotate(gold), strict=True
         ):
             guesses = {(token.start, token.text): token.label for token in from_raw.tokens}
             for position, start in _places(truth, line):

@@ -31,7 +31,7 @@ def questioned(folder: Path, rounds: int) -> Iterator[Tagger]:
 def more_evidence(data: Path, split: str) -> Table:
     def scores(folder: Path) -> Iterator[float]:
         def score(tagger: Tagger) -> float:
-            return score_tags(folder / split, tagger.tag(folder / split)).accuracy
+            return score_tags(folder / split, tagger.annotate(folder / split)).accuracy
 
         for done, tagger in enumerate(questioned(folder, 6), 1):
             if done in (2, 6):
@@ -56,7 +56,9 @@ def confidence(data: Path, split: str) -> Table:
     sure, right, errors = [], [], []
     for folder in sets_in(data):
         gold = list(TextFile(folder / split).sentences())
-        tagged = list(Tagger().fit(text_of(folder), prototypes=folder / "prototypes.txt").tag(gold))
+        tagged = list(
+            Tagger().fit(text_of(folder), prototypes=folder / "prototypes.txt").annotate(gold)
+        )
         sure.append(np.concatenate([sentence.confidences for sentence in tagged]))
         right.append(
             np.concatenate([s.labels for s in tagged]) == np.concatenate([s.labels for s in gold])

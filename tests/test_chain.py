@@ -39,7 +39,7 @@ def test_marginals_match_enumeration(order, labels, lengths, seed):
     transitions = random.normal(0, 2, (labels + 1,) * (order + 1))
     ids = random.integers(5, size=sum(lengths), dtype=np.int32)
     bounds = np.cumsum([0, *lengths])
-    weights = random.random(len(lengths), np.float32) if order == 2 else None
+    weights = random.random(len(lengths), np.float32)
     table, offsets = emission_table(scores)
 
     found = Chain(transitions).marginals(table, ids, bounds, weights=weights)
@@ -47,12 +47,11 @@ def test_marginals_match_enumeration(order, labels, lengths, seed):
     counts = np.zeros(transitions.shape)
     for s, (start, end) in enumerate(pairwise(bounds)):
         log_z, posteriors, own_counts = enumerate_paths(scores[ids[start:end]], transitions)
-        weight = 1 if weights is None else weights[s]
+        weight = weights[s]
         assert found.log_z[s] + offsets[ids[start:end]].sum() == pytest.approx(log_z, abs=1e-4)
         assert np.allclose(found.posteriors[start:end, :labels], weight * posteriors, atol=1e-5)
         counts += weight * own_counts
-    if order == 2:
-        assert np.allclose(found.transition_counts, counts, atol=1e-5)
+    assert np.allclose(found.transition_counts, counts, atol=1e-5)
 
 
 @pytest.mark.parametrize("order", [1, 2])

@@ -50,7 +50,7 @@ def asked(session):
 )
 def test_an_answer_changes_nothing_else_in_the_file(write, before, word, label, after):
     file = ListFile(write("list.txt", before))
-    file.write(file.with_word(file.lines(), word, label))
+    file.write(file.with_word(file.lines(), label, word))
     assert file.path.read_bytes().decode() == after
 
 

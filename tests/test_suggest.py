@@ -8,8 +8,8 @@ import toy
 
 import fewform as library
 from fewform import InputError, Tagger
+from fewform.learn.network import fitted_networks
 from fewform.tag import suggest
-from fewform.tag.network import fitted_networks
 from fewform.tag.regression import RIDGE
 
 LABEL_OF = {word: label for label, words in toy.WORDS.items() for word in words}
@@ -97,7 +97,7 @@ def test_from_nothing_it_proposes_groups_that_make_a_list(fewform, training, wri
 
 
 def test_the_fused_network_is_the_one_that_was_fitted(tagger):
-    network, cues = fitted_networks()[-1], tagger.basis_.spread.cues
+    network, cues = fitted_networks("tag")[-1], tagger.basis_.spread.cues
     plain = network.output(network.hidden(cues.arrays(slice(None))[1]))
     assert np.allclose(network.scores(cues), plain.T, atol=1e-4)
 
@@ -111,7 +111,7 @@ def test_reasons_add_up_to_the_odds_of_the_label_given(method, tmp_path):
     )
     tagger = library.load(tmp_path / "a")
     words = ["this", toy.WORDS["NOUN"][5], toy.WORDS["VERB"][4], "Every", "quuxment", "!"]
-    (sentence,) = tagger.tag([words])
+    (sentence,) = tagger.annotate([words])
     for position, posterior in enumerate(tagger.model_.posteriors(words)):
         why = tagger.explain(sentence, position)
         assert (why.label, why.confidence) == (

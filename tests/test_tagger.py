@@ -61,7 +61,7 @@ def test_prototypes_keep_their_labels_and_context_chooses_among_several(method):
 def test_words_match_across_unicode_forms_and_come_back_unchanged():
     text = [[{"dog": "ca\u0300"}.get(word, word) for word in words] for words in toy.text()]
     tagger = fitted(text, toy.PROTOTYPES | {"NOUN": ["cà"]})
-    (sentence,) = tagger.tag(["ca\u0300 cà"])
+    (sentence,) = tagger.annotate(["ca\u0300 cà"])
     assert sentence.tokens == [("ca\u0300", 0, 3, "NOUN", 0.93), ("cà", 4, 6, "NOUN", 0.93)]
 
 
@@ -95,8 +95,8 @@ def test_saving_and_loading_change_nothing(method, tmp_path):
     loaded = fewform.load(tmp_path / "a")
     loaded.save(tmp_path / "b")
     text = ["A new-ish thing. It saw\nthe dog"]
-    assert list(loaded.tag(text)) == list(tagger.tag(text))
-    assert [len(sentence) for sentence in loaded.tag(text)] == [6, 2]
+    assert list(loaded.annotate(text)) == list(tagger.annotate(text))
+    assert [len(sentence) for sentence in loaded.annotate(text)] == [6, 2]
     assert loaded.get_params() == tagger.get_params()
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
@@ -124,9 +124,9 @@ def test_predict_gives_a_list_for_each_item(tagger, write):
 
 def test_a_sentence_is_tagged_the_same_alone_as_among_others(tagger):
     sentences = [words for words, _ in toy.labelled(3000, seed=2)]
-    together = list(tagger.tag(sentences))
+    together = list(tagger.annotate(sentences))
     assert [sentence.labels for sentence in together] == tagger.predict(sentences)
-    assert [next(tagger.tag([words])) for words in sentences[::100]] == together[::100]
+    assert [next(tagger.annotate([words])) for words in sentences[::100]] == together[::100]
 
 
 @both_methods
@@ -143,7 +143,7 @@ def test_any_tiny_text_gives_a_sound_model(method, text):
     listed = {"X": [text[0][0]], "Y": [text[-1][-1]]}
     for prototypes in listed, {"X": listed["X"]}, None:
         tagger = fitted(text, prototypes, method=method, classes=3)
-        for sentence in tagger.tag([*text, ["new", "B"]]):
+        for sentence in tagger.annotate([*text, ["new", "B"]]):
             assert set(sentence.labels) <= set(tagger.labels_)
             assert all(0 < confidence <= 1 for confidence in sentence.confidences)
 

@@ -4,43 +4,63 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fewform.annotator import Pipeline
+    from fewform.data.advice import Doubt, Explanation, Suggestion
+    from fewform.data.fields import Span
+    from fewform.data.morphs import Analysis
     from fewform.data.sentence import Sentence, Token
     from fewform.errors import InputError, InputWarning
+    from fewform.fields.extractor import FieldExtractor
     from fewform.formats.reading import TextFile
     from fewform.models import load
+    from fewform.score.fields import score_fields
+    from fewform.score.morphs import score_morphs
     from fewform.score.tags import TagScores, score_tags
-    from fewform.tag.explain import Explanation
-    from fewform.tag.suggest import Doubt, Suggestion
+    from fewform.segment.segmenter import Segmenter
     from fewform.tag.tagger import Tagger
 
 __all__ = [
+    "Analysis",
     "Doubt",
     "Explanation",
+    "FieldExtractor",
     "InputError",
     "InputWarning",
+    "Pipeline",
+    "Segmenter",
     "Sentence",
+    "Span",
     "Suggestion",
     "TagScores",
     "Tagger",
     "TextFile",
     "Token",
     "load",
+    "score_fields",
+    "score_morphs",
     "score_tags",
 ]
 
 # Each name is imported when first used, so that `fewform --help` need not wait for NumPy.
 _HOMES = {
-    "Doubt": "tag.suggest",
-    "Explanation": "tag.explain",
+    "Analysis": "data.morphs",
+    "Doubt": "data.advice",
+    "Explanation": "data.advice",
+    "FieldExtractor": "fields.extractor",
     "InputError": "errors",
     "InputWarning": "errors",
+    "Pipeline": "annotator",
+    "Segmenter": "segment.segmenter",
     "Sentence": "data.sentence",
-    "Suggestion": "tag.suggest",
+    "Span": "data.fields",
+    "Suggestion": "data.advice",
     "TagScores": "score.tags",
     "Tagger": "tag.tagger",
     "TextFile": "formats.reading",
     "Token": "data.sentence",
     "load": "models",
+    "score_fields": "score.fields",
+    "score_morphs": "score.morphs",
     "score_tags": "score.tags",
 }
 

@@ -1,19 +1,23 @@
 """Opening a model file of any kind."""
 
 import os
+from importlib import import_module
+from typing import Any
 
 from fewform import store
 from fewform.errors import InputError, quoted
-from fewform.tag.tagger import Tagger
+
+# By name, so that opening one kind does not wait for the others' imports.
+_CLASSES = {"tagger": "Tagger", "fields": "FieldExtractor", "segmenter": "Segmenter"}
 
 
-def load(path: str | os.PathLike[str]) -> Tagger:
+def load(path: str | os.PathLike[str]) -> Any:
     """The model that `save` or `fewform train` wrote to `path`."""
     stored = store.read(path)
-    if stored.kind != Tagger.KIND:
+    if not isinstance(stored.kind, str) or stored.kind not in _CLASSES:
         kind = quoted(str(stored.kind))
         raise InputError(f"a model of the kind {kind}, which this fewform lacks. Upgrade it.", path)
     try:
-        return Tagger.from_stored(stored)
-    except (LookupError, TypeError, ValueError):
+        return getattr(import_module("fewform"), _CLASSES[stored.kind]).from_stored(stored)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise store.damaged(path, "its parts do not fit together") from None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +59,33 @@ def unpack(array: NDArray[Any]) -> Any:
 
 
 def unpack_strings(array: NDArray[Any]) -> list[str]:
-    strings = unpack(array)
-    if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
+    return strings(unpack(array))
+
+
+def strings(value: object) -> list[str]:
+    if not isinstance(value, list) or not set(map(type, value)) <= {str}:
         raise ValueError("expected a list of strings")
-    return strings
+    return value
+
+
+def fits(array: NDArray[Any], kind: type, *shape: int, below: int | None = None) -> bool:
+    """Whether it has this type and shape, and holds finite numbers or else indices `below`."""
+    if array.dtype != kind or array.shape != shape:
+        return False
+    return bool((np.isfinite(array) if below is None else (array >= 0) & (array < below)).all())
+
+
+def require(*conditions: object) -> None:
+    """What was loaded is checked before use, because kernels check no bounds."""
+    if not all(conditions):
+        raise ValueError("the tables do not fit together")
+
+
+class Uncached:
+    """A dataclass whose copies and pickles start without what it has cached."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}  # type: ignore[arg-type]
 
 
 def write(path: str | os.PathLike[str], stored: Stored) -> None:

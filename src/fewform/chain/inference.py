@@ -1,6 +1,5 @@
 """Posteriors and partition functions of label chains, over the unchecked kernels."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,24 +7,14 @@ from numpy.typing import NDArray
 
 from fewform.chain import kernels
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
+from fewform.learn.lanes import padded, zeros
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
 _RANGE = 20.0
 
 
-def _zeros(*shape: int) -> Floats:
-    """Aligned to the vector registers, so that no load straddles two cache lines."""
-    size = math.prod(shape)
-    memory = np.zeros(size + 8, np.float32)
-    skip = -memory.__array_interface__["data"][0] % 32 // 4
-    return memory[skip : skip + size].reshape(shape)
-
-
 def _padded(array: NDArray[np.floating], states: int) -> Floats:
-    width = -(-states // kernels.LANES) * kernels.LANES
-    result = _zeros(*array.shape[:-1], width)
-    result[..., : array.shape[-1]] = array
-    return result
+    return padded(array, -(-states // kernels.LANES) * kernels.LANES)
 
 
 def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
@@ -85,8 +74,8 @@ class Chain:
         """Forward-backward over the sequences `ids[bounds[s]:bounds[s + 1]]`.
 
         `emissions` comes from `emission_table`. Token i's posterior is added to row `rows[i]`, by
-        default its own. A second-order chain also takes `weights`, one for each sequence; it then
-        returns weighted posteriors, and the expected count of each transition.
+        default its own. With `weights`, one for each sequence, it returns weighted posteriors and
+        the expected count of each transition.
         """
         width, lengths = self._forward.shape[-1], bounds[1:] - bounds[:-1]
         if emissions.shape[1] != width or emissions.dtype != np.float32:
@@ -101,32 +90,42 @@ class Chain:
             raise ValueError("each token needs a row for its posterior")
         else:
             row_count = int(rows.max(initial=-1)) + 1
-        if weights is not None and (self.order == 1 or len(weights) != len(lengths)):
-            raise ValueError("weights need a second-order chain, and one for each sequence")
+        if weights is not None and len(weights) != len(lengths):
+            raise ValueError("each sequence needs a weight")
 
         out, log_z = np.zeros((row_count, width), np.float32), np.empty(len(lengths))
         emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
-        shared = emissions, ids, bounds, self._forward, self._backward, rows, out, log_z
         lattice = (self.states,) * (self.order - 1) + (width,)
-        alpha, beta = _zeros(2, positions, *lattice)
-        transition_counts: Doubles = np.empty(0)
+        counts = zeros(0 if weights is None else self.states, *lattice)
+        each = np.ones(len(lengths), np.float32) if weights is None else weights
+        shared = (
+            emissions,
+            ids,
+            bounds,
+            self._forward,
+            self._backward,
+            rows,
+            out,
+            log_z,
+            each,
+            counts,
+        )
+        alpha, beta = zeros(2, positions, *lattice)
         if self.order == 1:
             kernels.first_order(*shared, alpha, beta)
         else:
-            counts = _zeros(0 if weights is None else self.states, *lattice)
             kernels.second_order(
                 *shared,
-                np.ones(len(lengths), np.float32) if weights is None else weights,
-                counts,
                 alpha,
                 beta,
                 np.empty(positions, np.float32),
                 np.empty(positions, np.int32),
                 np.empty((positions, width + 1), np.int32),
             )
-            if weights is not None:
-                in_order = counts[..., : self.states].transpose(1, 0, 2)
-                transition_counts = np.multiply(in_order, self._potentials, dtype=np.float64)
+        transition_counts: Doubles = np.empty(0)
+        if weights is not None:
+            in_order = counts[..., : self.states].swapaxes(0, self.order - 1)
+            transition_counts = np.multiply(in_order, self._potentials, dtype=np.float64)
         return Marginals(out, log_z + (lengths + 1) * self._offset, transition_counts)
 
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:

@@ -3,135 +3,32 @@
 There are K labels and the boundary, which is state K. Every array over states is padded with zeros
 to a width W that is a multiple of `LANES`. Token `i` has the potentials `emissions[ids[i]]`, and
 its posterior is added to `out[rows[i]]`.
-
-The vector primitives share this file because Numba's cache notices changes to one file only.
 """
 
-from functools import reduce
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.learn.jit import inlined, kernel
+from fewform.learn.lanes import PART, add_to, at, filled, load, store, total
 
-# LLVM leaves loops as short as a tag set scalar, so the kernels spell out their vectors. One vector
-# is three registers of eight floats: three sums in flight hide the latency of each.
-_PARTS, _PART_LANES = 3, 8
-LANES = _PARTS * _PART_LANES
-_PART = ir.VectorType(ir.FloatType(), _PART_LANES)
-_VECTOR = ir.ArrayType(_PART, _PARTS)
-
-
-class _Lanes(types.Type):  # type: ignore[misc]
-    """`LANES` floats, held in registers."""
-
-
-_lanes = _Lanes("fewform.lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _primitive(definition: Any) -> Any:
-    return intrinsic(definition)
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of element `arguments[1]` in the contiguous array `arguments[0]`, taken as flat."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(data, [arguments[1]])
-
-
-def _part_addresses(context: Any, builder: Any, *call: Any) -> list[Any]:
-    first = builder.bitcast(_address(context, builder, *call), _PART.as_pointer())
-    return [builder.gep(first, [cgutils.int32_t(i)]) for i in range(_PARTS)]
-
-
-def _broadcast(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_PART(ir.Undefined), value, cgutils.int32_t(0))
-    part = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, _PART_LANES)(None))
-    return cgutils.pack_array(builder, [part] * _PARTS)
-
-
-def _lane_by_lane(instruction: str) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(*(cgutils.unpack_tuple(builder, vector) for vector in arguments), strict=True)
-        parts = [getattr(builder, instruction)(*pair, flags=["contract"]) for pair in pairs]
-        return cgutils.pack_array(builder, parts)
-
-    return _lanes(_lanes, _lanes), emit
-
-
-@_primitive
-def _times(typing: Any, left: Any, right: Any) -> Any:
-    return _lane_by_lane("fmul")
-
-
-@_primitive
-def _plus(typing: Any, left: Any, right: Any) -> Any:
-    return _lane_by_lane("fadd")
-
-
-@_primitive
-def _load(typing: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        addresses = _part_addresses(context, builder, *call)
-        return cgutils.pack_array(builder, [builder.load(at, align=4) for at in addresses])
-
-    return _lanes(array, types.intp), emit
-
-
-@_primitive
-def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        for i, address in enumerate(_part_addresses(context, builder, signature, arguments)):
-            builder.store(builder.extract_value(arguments[2], i), address, align=4)
-
-    return types.void(array, types.intp, _lanes), emit
-
-
-@_primitive
-def _all(typing: Any, value: Any) -> Any:
-    """`value` in every lane."""
-    return _lanes(types.float32), lambda _, builder, __, given: _broadcast(builder, given[0])
-
-
-@_primitive
-def _load_all(typing: Any, array: Any, offset: Any) -> Any:
-    """The one float at `offset`, in every lane."""
-
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        return _broadcast(builder, builder.load(_address(context, builder, *call)))
-
-    return _lanes(array, types.intp), emit
-
-
-@_primitive
-def _total(typing: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _PART])
-        name = f"llvm.vector.reduce.fadd.v{_PART_LANES}f32"
-        part = reduce(builder.fadd, cgutils.unpack_tuple(builder, arguments[0]))
-        add = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(add, [ir.FloatType()(0), part], fastmath=["reassoc", "nsz"])
-
-    return types.float32(_lanes), emit
+# Three sums in flight hide the latency of each.
+_SHAPE = (0, 0, 0)
+LANES = len(_SHAPE) * PART
 
 
 @inlined
-def _mix(weights: Floats, at: int, step: int, table: Floats, base: int, states: Ids, t: int) -> Any:
-    """Σ weights[at + s·step] · table[base + s·W ...], over the states s possible at position t."""
+def _mix(
+    weights: Floats, first: int, step: int, table: Floats, base: int, states: Ids, t: int
+) -> Any:
+    """Σ weights[first + s·step] · table[base + s·W ...], over the states s possible at t."""
     width = states.shape[1] - 1
-    total = _all(0.0)
+    mixed = filled(0.0, _SHAPE)
     for i in range(states[t, width]):
         s = states[t, i]
-        total = _plus(
-            total, _times(_load_all(weights, at + s * step), _load(table, base + s * width))
-        )
-    return total
+        mixed += load(table, base + s * width, _SHAPE) * at(weights, first + s * step)
+    return mixed
 
 
 @kernel
@@ -144,11 +41,15 @@ def first_order(
     rows: Ids,
     out: Floats,
     log_z: Doubles,
+    weights: Floats,
+    counts: Floats,
     alpha: Floats,
     beta: Floats,
 ) -> None:
     """`forward[a, b]` and `backward[b, a]` weigh label b after a. K² a token.
 
+    Sequence s adds `weights[s]` times its posteriors. `counts`, unless it is empty, is laid out as
+    `forward` and gets the expected counts over T.
     `alpha` and `beta` are scratch of (longest + 3) × W. Position 0 is the boundary.
     """
     boundary, width = len(forward) - 1, forward.shape[1]
@@ -160,45 +61,63 @@ def first_order(
         # Each is divided by the last step's sum. `beta[0]` is the latest β, and `beta[u + 1]` is
         # β_u without e_u.
         for j in range(0, width, LANES):
-            _store(alpha, j, _load(emissions, stop + j))
-            _store(beta, j, _load(emissions, stop + j))
-        ahead = behind = _all(1.0)
+            store(alpha, j, load(emissions, stop + j, _SHAPE))
+            store(beta, j, load(emissions, stop + j, _SHAPE))
+        ahead = behind = filled(1.0, _SHAPE)
         product, logs = 1.0, 0.0
         for t in range(1, last + 1):
             u = last - t
             word = ids[first + t] * width if t < last else stop
             other = ids[first + u] * width if t < last else stop
-            ahead_mass = behind_mass = _all(0.0)
+            ahead_mass = behind_mass = filled(0.0, _SHAPE)
             for j in range(0, width, LANES):
-                into = out_of = _all(0.0)
+                into = out_of = filled(0.0, _SHAPE)
                 for s in range(boundary + 1):
                     cell = s * width + j
-                    before, after = _load_all(alpha, (t - 1) * width + s), _load_all(beta, s)
-                    into = _plus(into, _times(before, _load(forward, cell)))
-                    out_of = _plus(out_of, _times(after, _load(backward, cell)))
-                into = _times(_times(into, ahead), _load(emissions, word + j))
-                _store(alpha, t * width + j, into)
-                _store(beta, (u + 1) * width + j, _times(out_of, behind))
-                ahead_mass = _plus(ahead_mass, into)
+                    before, after = at(alpha, (t - 1) * width + s), at(beta, s)
+                    into += load(forward, cell, _SHAPE) * before
+                    out_of += load(backward, cell, _SHAPE) * after
+                into = into * ahead * load(emissions, word + j, _SHAPE)
+                store(alpha, t * width + j, into)
+                store(beta, (u + 1) * width + j, out_of * behind)
+                ahead_mass += into
             for j in range(0, width, LANES):
-                latest = _times(_load(beta, (u + 1) * width + j), _load(emissions, other + j))
-                _store(beta, j, latest)
-                behind_mass = _plus(behind_mass, latest)
-            scale = _total(ahead_mass)
-            ahead, behind = _all(1 / scale), _all(1 / _total(behind_mass))
+                latest = load(beta, (u + 1) * width + j, _SHAPE) * load(
+                    emissions, other + j, _SHAPE
+                )
+                store(beta, j, latest)
+                behind_mass += latest
+            scale = total(ahead_mass)
+            ahead, behind = filled(1 / scale, _SHAPE), filled(1 / total(behind_mass), _SHAPE)
             product *= scale
             if not 1e-200 < product < 1e200:
                 logs, product = logs + np.log(product), 1.0
         log_z[sequence] = logs + np.log(product)
-        for t in range(1, last):
-            mass = _all(0.0)
-            for j in range(t * width, (t + 1) * width, LANES):
-                _store(alpha, j, _times(_load(alpha, j), _load(beta, width + j)))
-                mass = _plus(mass, _load(alpha, j))
-            inverse, row = _all(1 / _total(mass)), rows[first + t] * width
+        # counts(a, b) += α_{t-1}(a) e_t(b) β_t(b), over its sum when multiplied by T
+        for t in range(1, last + 1 if len(counts) else 0):
+            word = ids[first + t] * width if t < last else stop
+            mass = filled(0.0, _SHAPE)
             for j in range(0, width, LANES):
-                posterior = _times(_load(alpha, t * width + j), inverse)
-                _store(out, row + j, _plus(_load(out, row + j), posterior))
+                after = load(emissions, word + j, _SHAPE)
+                if t < last:
+                    after *= load(beta, (t + 1) * width + j, _SHAPE)
+                store(beta, j, after)
+                for s in range(boundary + 1):
+                    mass += after * load(forward, s * width + j, _SHAPE) * alpha[t - 1, s]
+            share = weights[sequence] / total(mass)
+            for j in range(0, width, LANES):
+                after = load(beta, j, _SHAPE) * share
+                for s in range(boundary + 1):
+                    add_to(counts, s * width + j, after * alpha[t - 1, s])
+        for t in range(1, last):
+            mass = filled(0.0, _SHAPE)
+            for j in range(t * width, (t + 1) * width, LANES):
+                store(alpha, j, load(alpha, j, _SHAPE) * load(beta, width + j, _SHAPE))
+                mass += load(alpha, j, _SHAPE)
+            inverse, row = weights[sequence] / total(mass), rows[first + t] * width
+            for j in range(0, width, LANES):
+                posterior = load(alpha, t * width + j, _SHAPE) * inverse
+                add_to(out, row + j, posterior)
 
 
 @kernel
@@ -245,17 +164,17 @@ def second_order(
         alpha[1, boundary, boundary] = scales[1] = 1
         logs = 0.0
         for t in range(2, last + 1):
-            mass, inverse = _all(0.0), _all(1 / scales[t - 1])
+            mass, inverse = filled(0.0, _SHAPE), filled(1 / scales[t - 1], _SHAPE)
             for i in range(states[t - 1, width]):
                 b = states[t - 1, i]
                 for j in range(0, width, LANES):
                     into = _mix(
                         alpha, (t - 1) * plane + b, width, forward, b * plane + j, states, t - 2
                     )
-                    into = _times(_times(into, inverse), _load(emissions, words[t] * width + j))
-                    _store(alpha, t * plane + b * width + j, into)
-                    mass = _plus(mass, into)
-            scales[t] = _total(mass)
+                    into = into * inverse * load(emissions, words[t] * width + j, _SHAPE)
+                    store(alpha, t * plane + b * width + j, into)
+                    mass += into
+            scales[t] = total(mass)
             logs += np.log(scales[t])
         log_z[sequence] = logs
         # β_{t-1}(a, b) = Σ_c T(a, b, c) γ_t(b, c), where γ_t(b, c) = e_t(c) β_t(b, c) / s_{t-1}
@@ -263,26 +182,26 @@ def second_order(
             for c in range(width):
                 beta[last, b, c] = weights[sequence] / scales[last]
         for t in range(last, 1, -1):
-            inverse = _all(1 / scales[t - 1])
+            inverse = filled(1 / scales[t - 1], _SHAPE)
             for i in range(states[t - 1, width]):
                 b = states[t - 1, i]
                 cell = t * plane + b * width
                 for j in range(0, width, LANES):
-                    after = _load(beta, cell + j)
+                    after = load(beta, cell + j, _SHAPE)
                     if t < last:
                         row = rows[first + t] * width + j
-                        posterior = _times(after, _load(alpha, cell + j))
-                        _store(out, row, _plus(_load(out, row), posterior))
-                    gamma = _times(after, _load(emissions, words[t] * width + j))
-                    _store(beta, cell + j, _times(gamma, inverse))
+                        posterior = after * load(alpha, cell + j, _SHAPE)
+                        add_to(out, row, posterior)
+                    gamma = after * load(emissions, words[t] * width + j, _SHAPE)
+                    store(beta, cell + j, gamma * inverse)
                 for j in range(0, width, LANES):
-                    _store(
+                    store(
                         beta, b * width + j, _mix(beta, cell, 1, backward, b * plane + j, states, t)
                     )
             for k in range(states[t - 2, width]):
                 a = states[t - 2, k]
                 for j in range(0, width, LANES):
-                    _store(beta, (t - 1) * plane + a * width + j, _all(0.0))
+                    store(beta, (t - 1) * plane + a * width + j, filled(0.0, _SHAPE))
                 for i in range(states[t - 1, width]):
                     b = states[t - 1, i]
                     beta[t - 1, a, b] = beta[0, b, a]
@@ -290,12 +209,12 @@ def second_order(
         for b in range(len(counts)):
             for t in range(2, last + 1):
                 for j in range(0, width if emissions[words[t - 1], b] > 0 else 0, LANES):
-                    gamma = _load(beta, t * plane + b * width + j)
+                    gamma = load(beta, t * plane + b * width + j, _SHAPE)
                     for k in range(states[t - 2, width]):
                         a = states[t - 2, k]
                         cell = b * plane + a * width + j
-                        before = _load_all(alpha, (t - 1) * plane + a * width + b)
-                        _store(counts, cell, _plus(_load(counts, cell), _times(before, gamma)))
+                        before = at(alpha, (t - 1) * plane + a * width + b)
+                        add_to(counts, cell, gamma * before)
 
 
 @kernel

@@ -6,6 +6,7 @@ import gc
 import click
 
 from fewform.cli.explain import explain
+from fewform.cli.morphs import morphs
 from fewform.cli.review import review
 from fewform.cli.run import run
 from fewform.cli.score import score
@@ -14,7 +15,7 @@ from fewform.cli.train import train
 
 
 @click.group(
-    commands=[train, run, score, suggest, explain, review],
+    commands=[train, run, score, suggest, explain, review, morphs],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fewform")

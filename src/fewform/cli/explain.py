@@ -10,7 +10,7 @@ from fewform.cli.console import reporting, results
 from fewform.errors import InputError
 
 if TYPE_CHECKING:
-    from fewform.tag.explain import Explanation
+    from fewform.data.advice import Explanation
 
 
 @click.command()
@@ -39,9 +39,11 @@ def explain(
 
     with reporting(quiet, bars=False), results() as write:
         model, asked = options.loaded(model_path, given), set(map(canonical, words))
+        if not hasattr(model, "explain"):
+            raise InputError("only taggers and field extractors explain themselves.", model_path)
         tokens = (
             (sentence, position)
-            for sentence in model.tag(options.text_files(files or ["-"], given))
+            for sentence in model.annotate(options.text_files(files or ["-"], given))
             for position, word in enumerate(sentence.words)
             if not asked or canonical(word) in asked
         )

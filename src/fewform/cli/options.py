@@ -2,21 +2,23 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from fewform.errors import InputError
+from fewform.errors import InputError, warn
 from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
 
 if TYPE_CHECKING:
     from fewform.data.prototypes import Prototypes
     from fewform.formats.reading import TextFile
-    from fewform.tag.tagger import Tagger
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_SECONDS_TO_CONNECT = 10
 
 # Files are checked where they are read, so that a missing one is bad input and not a wrong call.
 FILE = click.Path(allow_dash=True, readable=False)
@@ -26,7 +28,7 @@ def choice(names: Iterable[str]) -> click.Choice[str]:
     return click.Choice(list(names), case_sensitive=False)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -43,7 +45,7 @@ def _known_encoding(context: click.Context, option: click.Parameter, name: str) 
     return name
 
 
-file_options = _together(
+file_options = together(
     click.option(
         "--input-format", type=choice(INPUT_FORMATS), help="Overrides what the extension says."
     ),
@@ -59,7 +61,7 @@ file_options = _together(
     ),
 )
 
-text_options = _together(
+text_options = together(
     click.option(
         "--tokenized", is_flag=True, help="A sequence a line, with spaces between tokens."
     ),
@@ -77,14 +79,15 @@ text_options = _together(
     file_options,
 )
 
-common_options = _together(
+common_options = together(
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Seeds random choices."),
     click.option(
         "--workers",
         type=click.IntRange(1, 1024),
         metavar="N",
-        help="Threads; by default all cores.",
+        help="Cores to use; by default all.",
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run what splits on this Dask cluster."),
     click.option("-q", "--quiet", is_flag=True, help="Show no progress; warnings still show."),
 )
 
@@ -109,11 +112,34 @@ def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
-def loaded(path: str, options: Mapping[str, Any]) -> "Tagger":
+def loaded(path: str, options: Mapping[str, Any], kind: type | None = None) -> Any:
     """The model, with the settings that were given. It keeps the seed of its training."""
     from fewform.models import load
 
-    return load(path).set_params(**model_settings({**options, "seed": None}))
+    model = load(path)
+    if kind and not isinstance(model, kind):
+        raise InputError(f"is a {model.KIND} model, which this command does not take.", path)
+    return model.set_params(**model_settings({**options, "seed": None}))
+
+
+@contextmanager
+def executor(options: Mapping[str, Any]) -> Iterator[Any]:
+    """A client of the Dask scheduler that was named, or None."""
+    if not (address := options.get("scheduler")):
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install fewform with the extra dask.") from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError("no Dask scheduler answers there. Check the address.", address) from None
+    with client:
+        if not client.nthreads():
+            warn("has no workers yet. Waiting for one.", address)
+        yield client
 
 
 def check_output(output: str, inputs: Iterable[str | None]) -> None:

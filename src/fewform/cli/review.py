@@ -37,6 +37,7 @@ def review(
     """Label suggested words in a local page, one key at a time. Ctrl-C ends it."""
     import webbrowser
 
+    from fewform.annotator import Refinable
     from fewform.review.listfile import ListFile
     from fewform.review.server import server_for
     from fewform.review.session import Session
@@ -45,7 +46,7 @@ def review(
         raise click.BadParameter("answers need a file name.", param_hint="--prototypes")
     with reporting(quiet, bars=False):
         options.check_output(prototypes, [model_path, *text])
-        model = options.loaded(model_path, given)
+        model = options.loaded(model_path, given, Refinable)
         listed = ListFile(prototypes, given["encoding"])
         session = Session(model, options.text_files(text, given), listed)
         server, address = server_for(session, port)
@@ -57,10 +58,10 @@ def review(
         server.serve_forever()  # It returns on Ctrl-C.
         if session.answers:
             command = ["--from", model_path, "--prototypes", prototypes, "-o", model_path]
-            knowledge = model.basis_.knowledge
-            command += ["--labeled", "FILE"] * bool(knowledge.tallies.words)
-            command += ["--dictionary", "FILE"] * bool(knowledge.dictionary)
+            command += ["--labeled", "FILE"] * model.has_labels
+            command += ["--dictionary", "FILE"] * bool(model.knowledge_.dictionary)
+            command += ["TEXT"] * (model.KIND == "fields")
             note(
                 f"Your answers are in {prototypes}. To put them in the model:\n"
-                f"  fewform train tagger {shlex.join(command)}"
+                f"  fewform train {model.KIND} {shlex.join(command)}"
             )

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from fewform import progress
 from fewform.cli import options
 from fewform.cli.console import reporting, results
 from fewform.formats.names import OUTPUT_FORMATS, format_of
@@ -16,9 +15,12 @@ from fewform.formats.names import OUTPUT_FORMATS, format_of
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=options.FILE)
 @click.option(
+    "--also", multiple=True, metavar="MODEL", help="Another model for the same text. Repeatable."
+)
+@click.option(
     "--format",
     type=options.choice(OUTPUT_FORMATS),
-    help="By default as -o's extension says, or text.",
+    help="By default as -o's extension says; else brackets for a parser, and text for the others.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Write here, and not to standard output.")
 @options.text_options
@@ -26,33 +28,36 @@ from fewform.formats.names import OUTPUT_FORMATS, format_of
 def run(
     model_path: str,
     files: tuple[str, ...],
+    also: tuple[str, ...],
     format: str | None,
     output: str | None,
     quiet: bool,
     **given: Any,
 ) -> None:
-    """Label each FILE, or standard input, with MODEL.
+    """Run MODEL on each FILE, or on standard input.
 
     Raw text is split as the model's training text was, unless options say otherwise.
     """
+    from fewform.annotator import Pipeline
+    from fewform.formats.writing import Writer
+    from fewform.running import written
+
     output = None if output == "-" else output
-    format = format or format_of(output or "")
-    if format not in OUTPUT_FORMATS:
-        choices = ", ".join(OUTPUT_FORMATS)
-        raise click.UsageError(f"a tagger writes no {format}. Pass --format, one of {choices}.")
-
-    from fewform.formats.writing import renderer
-
-    on_screen = not output and sys.stdout.isatty()
     # Bars would be drawn over results, or over what a person types.
     with reporting(quiet, bars=bool(output and files)):
         files = files or ("-",)
         if output:
-            options.check_output(output, [model_path, *files])
-        model = options.loaded(model_path, given)
-        coloured = on_screen and not os.environ.get("NO_COLOR")
-        render = renderer(format, model.labels_, coloured, given["tag_column"])
-        with results(output) as write, progress.step("Tagging tokens") as advance:
-            for batch in model.tag_batches(options.text_files(files, given)):
-                write("".join(map(render, batch)))
-                advance(sum(map(len, batch)))
+            options.check_output(output, [model_path, *also, *files])
+        pipeline = Pipeline(options.loaded(path, given) for path in (model_path, *also))
+        format = format or format_of(output or "", "")
+        format = format or ("brackets" if list(pipeline.layers) == ["trees"] else "text")
+        fitting = [name for name, needs in OUTPUT_FORMATS.items() if pipeline.layers.keys() & needs]
+        if format not in fitting:
+            kind, choices = pipeline.models[0].KIND, ", ".join(fitting)
+            raise click.UsageError(f"a {kind} writes no {format}. Pass --format, one of {choices}.")
+        coloured = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        writer = Writer(format, pipeline.layers, coloured, given["tag_column"])
+        texts = options.text_files(files, given)
+        with results(output) as write, options.executor(given) as executor:
+            for piece in written(pipeline, texts, writer, given["workers"], executor):
+                write(piece)

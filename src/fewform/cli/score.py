@@ -1,21 +1,25 @@
 """`fewform score`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import click
 
+import fewform
 from fewform.cli import options
 from fewform.cli.console import reporting, results
+from fewform.formats.names import format_of
 
-if TYPE_CHECKING:
-    from fewform.score.tags import TagScores
+_TASKS = "tags", "fields", "morphs", "links", "trees"
+_USUAL_TASKS = {"brackets": "trees", "links": "links", "bio": "fields"}
 
 
 @click.command()
 @click.argument("gold", type=options.FILE)
 @click.argument("predicted", type=options.FILE)
-@click.option("--task", type=options.choice(["tags"]), default="tags", show_default=True)
+@click.option(
+    "--task", type=options.choice(_TASKS), help="By default as GOLD's extension says, or tags."
+)
 @click.option(
     "--prototypes", type=options.FILE, help="Also score the tokens that it does not list."
 )
@@ -25,41 +29,48 @@ if TYPE_CHECKING:
 @options.file_options
 @options.common_options
 def score(
-    gold: str, predicted: str, prototypes: str | None, as_json: bool, quiet: bool, **given: Any
+    gold: str,
+    predicted: str,
+    task: str | None,
+    prototypes: str | None,
+    as_json: bool,
+    quiet: bool,
+    **given: Any,
 ) -> None:
-    """Compare the labels in PREDICTED with those in GOLD.
+    """Compare PREDICTED with GOLD. Both hold the same text, and one may be - for standard input.
 
-    Each is TSV, CoNLL-U or JSON Lines, and they hold the same tokens. A file whose name does not
-    say, such as - for standard input, is taken for TSV.
+    Tags and fields are TSV, CoNLL-U or JSON Lines. A file whose name does not say is taken for TSV.
     """
+    task = task or _USUAL_TASKS.get(format_of(gold), "tags")
     if gold == predicted == "-":
         raise click.UsageError("only one of the two files can be standard input.")
+    if prototypes and task not in ("tags", "fields"):
+        raise click.UsageError("--prototypes is for tags and fields.")
 
     import json
     from dataclasses import asdict
 
     from fewform.formats.readable import printable
-    from fewform.score.tags import score_tags
 
     with reporting(quiet, bars=False), results() as write:
-        gold_file, predicted_file = (
-            f.with_labels() for f in options.text_files([gold, predicted], given)
-        )
-        scores = score_tags(gold_file, predicted_file, options.prototype_list(prototypes, given))
-        write(
-            (json.dumps(asdict(scores)) if as_json else printable("\n".join(_table(scores)))) + "\n"
-        )
+        arguments: list[Any] = options.text_files([gold, predicted], given)
+        if task in ("tags", "fields"):
+            arguments = [file.with_labels() for file in arguments]
+            arguments.append(options.prototype_list(prototypes, given))
+        scores = asdict(getattr(fewform, f"score_{task}")(*arguments))
+        write((json.dumps(scores) if as_json else printable("\n".join(_lines(scores)))) + "\n")
 
 
-def _table(scores: "TagScores") -> Iterator[str]:
-    yield f"{'accuracy':24}{scores.accuracy:7.2%}  of {scores.tokens:,} tokens"
-    if scores.non_prototype_accuracy is not None:
-        share, tokens = scores.non_prototype_accuracy, scores.non_prototype_tokens
-        yield f"{'non-prototype accuracy':24}{share:7.2%}  of {tokens:,} tokens"
-    yield f"{'many-to-one':24}{scores.many_to_one:7.2%}"
-    yield f"{'one-to-one':24}{scores.one_to_one:7.2%}"
-    width = max(len("label"), *map(len, scores.labels))
-    yield f"\n{'label':{width}}  precision   recall       F1       gold  predicted"
-    for name, row in sorted(scores.labels.items(), key=lambda entry: -entry[1].gold):
-        shares = f"{row.precision:11.2%}{row.recall:9.2%}{row.f1:9.2%}"
-        yield f"{name:{width}}{shares}{row.gold:11,}{row.predicted:11,}"
+def _lines(scores: Mapping[str, Any]) -> Iterator[str]:
+    """Shares are the floats, and counts the integers."""
+    for name, value in sorted(scores.items(), key=lambda entry: isinstance(entry[1], int)):
+        title = name.replace("_", " ").replace("f1", "F1")
+        if isinstance(value, float | int):
+            yield f"{title:24}" + (f"{value:9.2%}" if isinstance(value, float) else f"{value:9,}")
+    for name, rows in scores.items():
+        if isinstance(rows, dict):
+            width = max(map(len, [name, *rows]))
+            yield f"\n{name:{width}}  precision   recall       F1       gold  predicted"
+            for label, row in sorted(rows.items(), key=lambda entry: -entry[1]["gold"]):
+                shares = f"{row['precision']:11.2%}{row['recall']:9.2%}{row['f1']:9.2%}"
+                yield f"{label:{width}}{shares}{row['gold']:11,}{row['predicted']:11,}"

@@ -10,7 +10,7 @@ from fewform.cli.console import reporting, results
 from fewform.errors import warn
 
 if TYPE_CHECKING:
-    from fewform.tag.suggest import Suggestion
+    from fewform.data.advice import Suggestion
 
 _DOUBTS_SHOWN = 10
 
@@ -33,15 +33,17 @@ def suggest(
 
     For a model that was trained with no labels, it lists groups of words to name.
     """
+    from fewform.annotator import Refinable
     from fewform.formats.readable import printable
 
     with reporting(quiet, bars=False), results() as write:
-        model = options.loaded(model_path, given)
+        model = options.loaded(model_path, given, Refinable)
         found = model.suggest(wanted, options.text_files(text, given) if text else None)
         if format == "tsv":
             write("".join(map(_row, found)))
         else:
-            lines = _questions(found) if model.basis_.knowledge.labels() else _groups(found)
+            is_unnamed = model.LAYER != "morphs" and not model.knowledge_.labels()
+            lines = _groups(found) if is_unnamed else _questions(found)
             write("".join(printable(line) + "\n" for line in lines))
         for doubt in model.doubts()[:_DOUBTS_SHOWN]:
             warn(

@@ -7,13 +7,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import canonical
 from fewform.errors import InputError
+
+_BLOCK = 4_000_000
+
+
+class Spelt(NamedTuple):
+    """Some sentences, with their own numbering of spellings."""
+
+    spellings: list[str]
+    ids: Ids
+    lengths: list[int]
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sequence[str]]) -> "Spelt":
+        """Empty sentences are left out."""
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        kept = list(filter(None, sentences))
+        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(kept)), np.int32)
+        return cls(list(numbers), ids, list(map(len, kept)))
 
 
 @dataclass(frozen=True)
@@ -37,28 +56,32 @@ class Corpus(Vocabulary):
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
-        """Reads the sentences once, as a stream. Empty ones are left out."""
-        spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        stream, bounds = array("i"), array("q", [0])
-        for sentence in sentences:
-            if sentence:
-                stream.extend(map(spellings.__getitem__, sentence))
-                bounds.append(len(stream))
-        if "" in spellings:
-            raise InputError("the text has an empty token. Remove it.")
+        return cls.joined([Spelt.of(sentences)])
+
+    @classmethod
+    def joined(cls, parts: Iterable[Spelt]) -> "Corpus":
+        """Reads the parts once, as a stream."""
         types: defaultdict[str, int] = defaultdict(count().__next__)
-        type_of = np.array([types[canonical(word)] for word in spellings], np.int32)
-        ids = np.frombuffer(stream, np.int32)
-        counts = np.zeros(len(types), np.int64)
-        np.add.at(counts, type_of[ids], 1)
-        words = list(types)
+        stream, lengths = array("i"), array("q")
+        for part in parts:
+            numbers = map(types.__getitem__, map(canonical, part.spellings))
+            stream.frombytes(np.fromiter(numbers, np.int32)[part.ids].tobytes())
+            lengths.extend(part.lengths)
+        if "" in types:
+            raise InputError("the text has an empty token. Remove it.")
+        ids, words = np.frombuffer(stream, np.int32), list(types)
+        counts = np.zeros(len(words), np.int64)
+        blocks = [ids[first : first + _BLOCK] for first in range(0, len(ids), _BLOCK)]
+        for block in blocks:
+            counts += np.bincount(block, minlength=len(words))
         # Ties go by spelling. In the order met, the rare words would spell out the text.
         order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
         order = order[np.argsort(-counts[order], kind="stable")]
         rank = np.argsort(order).astype(np.int32)
-        return cls(
-            [words[i] for i in order.tolist()], counts[order], rank[type_of][ids], np.array(bounds)
-        )
+        for block in blocks:
+            block[:] = rank[block]
+        bounds = np.append(0, np.cumsum(lengths, dtype=np.int64))
+        return cls([words[i] for i in order.tolist()], counts[order], ids, bounds)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(json.dumps(self.words).encode())

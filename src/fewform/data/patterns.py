@@ -6,7 +6,7 @@ from unicodedata import category
 
 from fewform.data.forms import folded
 
-KINDS = ("suffix", "prefix", "shape")
+KINDS = ("suffix", "prefix", "shape", "digits")
 
 _SHORTEST_STEM = 2
 _OUTLINES = {"Lu": "X", "Lt": "X", "Ll": "x", "Lm": "x", "Lo": "x", "Nd": "9", "Nl": "9", "No": "9"}
@@ -19,6 +19,14 @@ def outline(word: str) -> str:
     return "".join(mark for mark, _ in groupby(marks))
 
 
+def fits_digits(pattern: str, word: str) -> bool:
+    """Each # of the pattern stands for one digit, and any other character for itself."""
+    return len(pattern) == len(word) and all(
+        found.isdecimal() if wanted == "#" else found == wanted
+        for wanted, found in zip(pattern, word, strict=True)
+    )
+
+
 class Pattern(NamedTuple):
     kind: str
     value: str
@@ -28,6 +36,8 @@ class Pattern(NamedTuple):
         """A shape is given by any example of it. An affix may have a linguist's hyphen."""
         if kind == "shape":
             return cls(kind, outline(text))
+        if kind == "digits":
+            return cls(kind, folded(text))
         bare = text.removeprefix("-") if kind == "suffix" else text.removesuffix("-")
         return cls(kind, folded(bare or text))
 
@@ -35,6 +45,8 @@ class Pattern(NamedTuple):
         if self.kind == "shape":
             return outline(word) == self.value
         form = folded(word)
+        if self.kind == "digits":
+            return fits_digits(self.value, form)
         has = form.endswith if self.kind == "suffix" else form.startswith
         # One ideograph is a stem, as a few letters are.
         return has(self.value) and len(form.encode()) - len(self.value.encode()) >= _SHORTEST_STEM

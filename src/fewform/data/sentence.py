@@ -1,8 +1,11 @@
 """A sequence of tokens that knows where it stood in its text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
+
+from fewform.data.fields import Run, Span
+from fewform.data.morphs import Analysis
 
 S = TypeVar("S", bound=Sized)
 
@@ -19,7 +22,7 @@ class Token(NamedTuple):
 
 @dataclass(slots=True)
 class Sentence:
-    """Words, the stretch of text that holds them in order, and their labels if any."""
+    """Words, the stretch of text that holds them in order, and what is known of them."""
 
     words: list[str]
     text: str
@@ -29,8 +32,13 @@ class Sentence:
     confidences: Sequence[float] | None = None
     record: Mapping[str, Any] | None = None
     """The other fields of the JSON Lines object or CSV row that the text came from."""
+    row: Mapping[str, Any] | None = None
+    """That whole object or row. All its sentences share it."""
     rows: list[str] | None = None
     """The sentence's CoNLL-U lines, kept so that they can be written back."""
+    fields: list[Run] | None = None
+    analyses: Sequence[Analysis] | None = None
+    """Each word's morphs."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -54,6 +62,16 @@ class Sentence:
             for word, start, label, confidence in zip(*columns, strict=True)
         ]
 
+    @property
+    def spans(self) -> list[Span]:
+        """The fields, with their text cut from the original."""
+        starts, spans = self.starts() if self.fields else [], []
+        for label, first, end, confidence in self.fields or ():
+            start, stop = starts[first], starts[end - 1] + len(self.words[end - 1])
+            text = self.text[start - self.start : stop - self.start]
+            spans.append(Span(label, text, start, stop, confidence))
+        return spans
+
 
 def text_holding(words: Sequence[str], text: object = None) -> str:
     """`text` if it is these words in order with only spaces between, else the words joined."""
@@ -69,16 +87,22 @@ def text_holding(words: Sequence[str], text: object = None) -> str:
     return joined
 
 
-def batches(
-    sequences: Iterable[S], size: int, is_due: Callable[[], bool] | None = None
-) -> Iterator[list[S]]:
-    """Runs of sequences of about `size` tokens. A run also ends whenever `is_due()`."""
+def batches(sequences: Iterable[S], size: int) -> Iterator[list[S]]:
+    """Runs of sequences of about `size` tokens."""
     batch, tokens = [], 0
     for sequence in sequences:
         batch.append(sequence)
         tokens += len(sequence) + 1
-        if tokens >= size or (is_due and is_due()):
+        if tokens >= size:
             yield batch
             batch, tokens = [], 0
     if batch:
         yield batch
+
+
+def label_sentences(sentences: Iterable[Sentence], labels: list[str], confidences: Any) -> None:
+    """Hands out a list and an array that run through all the sentences' tokens."""
+    sure, end = confidences.tolist(), 0
+    for sentence in sentences:
+        start, end = end, end + len(sentence.words)
+        sentence.labels, sentence.confidences = labels[start:end], sure[start:end]

@@ -1,19 +1,24 @@
 """CoNLL-U. Lines are kept as they came, so that writing changes one column and nothing else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
-from fewform.formats.lines import FilePath, blocks, name_of, numbered_lines
+from fewform.formats.lines import Source, blocks, name_of, numbered_lines
 from fewform.formats.names import TAG_COLUMNS
 
+# No text holds this character: the readers refuse it.
+UNNUMBERED = "\0"
+
 _COLUMNS = 10
+_ESCAPES = str.maketrans({"\\": "\\\\", "|": "\\p", " ": "\\s"})
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(.*)")
 
 
-def read(path: FilePath, encoding: str, tag_column: str = "upos") -> Iterator[Sentence]:
+def read(path: Source, encoding: str, tag_column: str = "upos") -> Iterator[Sentence]:
     for first, rows in blocks(numbered_lines(path, encoding)):
         words: list[str] = []
         labels, text = [], None
@@ -44,22 +49,35 @@ def read(path: FilePath, encoding: str, tag_column: str = "upos") -> Iterator[Se
         yield Sentence(words, text_holding(words, text), 0, first, labels, rows=rows)
 
 
-def render(sentence: Sentence, number: int, tag_column: str = "upos") -> str:
-    """`number` becomes the `sent_id` of a sentence that did not come from CoNLL-U."""
+def render(sentence: Sentence, tag_column: str | None, notes: Mapping[str, Sequence[str]]) -> str:
+    """Each word's label goes in `tag_column`, and its notes in MISC."""
     if not sentence.words and not sentence.rows:
         return ""
-    labels = iter(sentence.labels or ())
-    rows = []
-    for row in sentence.rows or _new_rows(sentence, number):
+    rows, position = [], 0
+    for row in sentence.rows or _new_rows(sentence):
         cells = row.split("\t")
         if cells[0].isdecimal():
-            cells[TAG_COLUMNS[tag_column]] = next(labels)
+            if tag_column and sentence.labels:
+                cells[TAG_COLUMNS[tag_column]] = sentence.labels[position]
+            if notes:
+                kept = [n for n in cells[9].split("|") if n.partition("=")[0] not in ("_", *notes)]
+                added = (f"{k}={v[position].translate(_ESCAPES)}" for k, v in notes.items())
+                cells[9] = "|".join([*added, *kept])
+            position += 1
         rows.append("\t".join(cells))
     return "\n".join(rows) + "\n\n"
 
 
-def _new_rows(sentence: Sentence, number: int) -> Iterator[str]:
-    yield f"# sent_id = {number}"
+def numbered(parts: Iterable[str]) -> Iterator[str]:
+    """Gives the new sentences their `sent_id`s, in order."""
+    numbers = map(str, count(1))
+    for part in parts:
+        first, *rest = part.split(UNNUMBERED)
+        yield first + "".join(number + text for text, number in zip(rest, numbers, strict=False))
+
+
+def _new_rows(sentence: Sentence) -> Iterator[str]:
+    yield f"# sent_id = {UNNUMBERED}"
     words, starts = sentence.words, sentence.starts()
     touching = [starts[i] + len(words[i]) == starts[i + 1] for i in range(len(words) - 1)] + [False]
     spaced = (

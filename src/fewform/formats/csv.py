@@ -7,7 +7,7 @@ from itertools import chain, islice
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
 from fewform.formats import records
-from fewform.formats.lines import MAX_LINE_LENGTH, FilePath, name_of, read_lines
+from fewform.formats.lines import MAX_LINE_LENGTH, Source, name_of, read_lines
 from fewform.text.tokenizer import Tokenizer
 
 _SEPARATORS = ",;\t|"
@@ -15,7 +15,7 @@ _LINES_ABOVE_HEADER = 20
 
 
 def read(
-    path: FilePath, encoding: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+    path: Source, encoding: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
 ) -> Iterator[Sentence]:
     lines = (line.lstrip("\ufeff") for line in read_lines(path, encoding))
     top = list(islice(lines, _LINES_ABOVE_HEADER))
@@ -36,7 +36,7 @@ def read(
         for row in rows:
             if "".join(row[len(header) :]).strip():
                 raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
-            if "".join(row).strip():
+            if "".join(row).strip() or len(row) == len(header) == 1:
                 record = dict(zip(header, chain(row, [""] * len(header)), strict=False))
                 yield from records.sentences_in(record, names, line, tokenizer, tokenized)
             line = above + rows.line_num + 1

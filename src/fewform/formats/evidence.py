@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from fewform.data.fields import bare, labels_of
 from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import MAX_LABELS, Prototypes, checked_label
@@ -47,11 +48,12 @@ def load(
     prototypes: PrototypeSource | None,
     labeled: Labelled | None,
     dictionary: DictionarySource | None,
+    as_fields: bool = False,
 ) -> tuple[Knowledge, list[Sentence]]:
     """What the three say, and the labelled sentences themselves."""
     listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
     knowledge, names = Knowledge(listed), _Names(listed.labels)
-    sentences = [] if labeled is None else list(_labelled_sentences(labeled, names))
+    sentences = [] if labeled is None else list(_labelled_sentences(labeled, names, as_fields))
     for sentence in sentences:
         knowledge.tallies.add(sentence.words, list(sentence.labels or ()))
     names.end_source()
@@ -64,13 +66,20 @@ def load(
     return knowledge, sentences
 
 
-def _labelled_sentences(labeled: Labelled, names: _Names) -> Iterator[Sentence]:
+def labels_in(sentence: Sentence, as_fields: bool) -> Sequence[str]:
+    if as_fields and sentence.fields is not None:
+        return labels_of(sentence.fields, len(sentence))
+    labels = sentence.labels or [""] * len(sentence)
+    return list(map(bare, labels)) if as_fields else labels
+
+
+def _labelled_sentences(labeled: Labelled, names: _Names, as_fields: bool) -> Iterator[Sentence]:
     for item in items_of(labeled):
         source = None
         if isinstance(item, os.PathLike | TextFile):
             file = (item if isinstance(item, TextFile) else TextFile(item)).with_labels()
             source, found = file.name, list(file.sentences())
-            if not any(any(sentence.labels or ()) for sentence in found):
+            if not any(any(labels_in(sentence, as_fields)) for sentence in found):
                 message = (
                     "holds no labels. Give token<TAB>label, CoNLL-U, or JSON Lines with tokens."
                 )
@@ -78,7 +87,7 @@ def _labelled_sentences(labeled: Labelled, names: _Names) -> Iterator[Sentence]:
         else:
             found = [item if isinstance(item, Sentence) else _from_pairs(item)]
         for sentence in filter(None, found):
-            given = sentence.labels or [""] * len(sentence)
+            given = labels_in(sentence, as_fields)
             labels = [
                 "" if label in ("", "_") else names(label, source, sentence.line) for label in given
             ]

@@ -1,25 +1,40 @@
 """JSON Lines: an object a line, holding text or tokens."""
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import add
 from typing import Any
 
 import orjson
 
+from fewform.data.fields import OUTSIDE, Run
+from fewform.data.morphs import Analysis
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
 from fewform.formats import records
-from fewform.formats.lines import FilePath, name_of, numbered_lines
+from fewform.formats.lines import Source, name_of, numbered_lines
 from fewform.text.tokenizer import Tokenizer
 
 # Deeper than any real record, and shallow enough for the writer to nest it once more.
 MAX_DEPTH = 200
 
-_OWN_FIELDS = ("text", "start", "end", "line", "record")
+_OWN_FIELDS = (
+    "text",
+    "start",
+    "end",
+    "line",
+    "record",
+    "spans",
+    "tree",
+    "constituents",
+    "fallback",
+)
 
 
 def read(
-    path: FilePath, encoding: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+    path: Source, encoding: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
 ) -> Iterator[Sentence]:
     """Without `columns`, an object's `tokens` are read if it has them, and else its `text`."""
     for number, line in numbered_lines(path, encoding):
@@ -32,6 +47,10 @@ def read(
             names = [_field_named(name, record) for name in wanted]
             if any(isinstance(record[name], list) for name in names):
                 yield from (_from_tokens(record, name, number) for name in names)
+            elif isinstance(record.get("spans"), list) and not columns:
+                text = str(record[names[0]] or "")
+                words = text.split() if tokenized else tokenizer.words(text)
+                yield _from_tokens({**record, "text": text, "tokens": words}, "tokens", number)
             else:
                 yield from records.sentences_in(record, names, number, tokenizer, tokenized)
         except InputError as error:
@@ -76,7 +95,7 @@ def _field_named(wanted: str, record: dict[str, Any]) -> str:
 
 
 def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
-    words, labels = [], []
+    words, labels, analyses = [], [], []
     for token in record[name] if isinstance(record[name], list) else [None]:
         fields = token if isinstance(token, dict) else {"text": token}
         word, label = fields.get("text"), fields.get("label") or ""
@@ -87,10 +106,11 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
             )
         words.append(word)
         labels.append(label)
+        analyses.append(_analysis(fields.get("morphs"), word))
     text = text_holding(words, record.get("text"))
     start, kept = record.get("start"), record.get("record")
     others = {key: value for key, value in record.items() if key not in (name, *_OWN_FIELDS)}
-    return Sentence(
+    sentence = Sentence(
         words,
         text,
         start
@@ -99,27 +119,78 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
         line,
         labels,
         record={**kept, **others} if isinstance(kept, dict) else others,
+        analyses=analyses if any(analysis.morphs for analysis in analyses) else None,
     )
+    if isinstance(record.get("spans"), list):
+        sentence.fields = _runs(record["spans"], sentence)
+    return sentence
+
+
+def _analysis(morphs: object, word: str) -> Analysis:
+    listed = morphs if isinstance(morphs, list) else []
+    texts = [str(morph.get("text") if isinstance(morph, dict) else morph) for morph in listed]
+    if texts and "".join(texts) != word:
+        raise InputError(f"the morphs of {quoted(word)} do not join up to it.")
+    return Analysis(texts, (), ())
+
+
+def _runs(spans: list[Any], sentence: Sentence) -> list[Run]:
+    """A span covers each token that it touches. It needs offsets, or a text that is found once."""
+    starts, runs = sentence.starts(), []
+    ends = list(map(add, starts, map(len, sentence.words)))
+    for span in spans:
+        fields = span if isinstance(span, dict) else {}
+        label, text, start, end = map(fields.get, ("label", "text", "start", "end"))
+        if start is None and isinstance(text, str) and sentence.text.count(text) == 1:
+            start = sentence.start + sentence.text.index(text)
+            end = start + len(text)
+        if not (isinstance(label, str) and isinstance(start, int) and isinstance(end, int)):
+            raise InputError('a span needs "label", with "start" and "end" or a unique "text".')
+        found = sentence.text[max(start - sentence.start, 0) : max(end - sentence.start, 0)]
+        if len(found) != end - start or not found.strip() or text not in (None, found):
+            raise InputError(
+                f"the span {quoted(str(text or label))} has offsets that hold {quoted(found)}. "
+                'Remove whichever is wrong: its "text", or its "start" and "end".'
+            )
+        runs.append(Run(label, bisect_right(ends, start), bisect_left(starts, end)))
+    runs.sort(key=lambda run: run.first)
+    if any(left.end > right.first for left, right in pairwise(runs)):
+        raise InputError("two spans share a token. Shorten one of them.")
+    return [run for run in runs if run.first < run.end and run.label != OUTSIDE]
 
 
 def _fits_a_cell(word: str) -> bool:
     return bool(word.strip()) and "\t" not in word and word.splitlines() == [word]
 
 
-def render(sentence: Sentence) -> str:
-    if not sentence.words and sentence.record is None:
+def render(sentence: Sentence, tagged: bool = True) -> str:
+    if not sentence.words and sentence.record is None and sentence.fields is None:
         return ""
-    columns = sentence.words, sentence.starts(), sentence.labels or (), sentence.confidences or ()
+    columns = sentence.words, sentence.starts()
+    tokens: list[dict[str, Any]]
+    if tagged:
+        rows = zip(*columns, sentence.labels or (), sentence.confidences or (), strict=True)
+        tokens = [
+            {"text": word, "start": at, "end": at + len(word), "label": label, "confidence": sure}
+            for word, at, label, sure in rows
+        ]
+    else:
+        tokens = [
+            {"text": word, "start": at, "end": at + len(word)}
+            for word, at in zip(*columns, strict=True)
+        ]
+    for token, (morphs, kinds, sure) in zip(tokens, sentence.analyses or (), strict=False):
+        token["morphs"] = [{"text": m, "kind": k} for m, k in zip(morphs, kinds, strict=True)]
+        token["boundaries"] = sure
     fields: dict[str, Any] = {
         "text": sentence.text,
         "start": sentence.start,
         "end": sentence.start + len(sentence.text),
         "line": sentence.line,
-        "tokens": [
-            {"text": word, "start": at, "end": at + len(word), "label": label, "confidence": sure}
-            for word, at, label, sure in zip(*columns, strict=True)
-        ],
     }
+    if sentence.fields is not None:
+        fields["spans"] = [span._asdict() for span in sentence.spans]
+    fields["tokens"] = tokens
     if sentence.record:
         fields["record"] = orjson.Fragment(json.dumps(sentence.record, ensure_ascii=False))
     written = orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE).decode()

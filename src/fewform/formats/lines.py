@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fewform.errors import InputError
 
@@ -19,12 +19,29 @@ MAX_LINE_LENGTH = 100_000_000
 FilePath = str | os.PathLike[str]
 
 
-def name_of(path: FilePath) -> str:
+class Excerpt(NamedTuple):
+    """Some whole lines of a file, which any reader takes in place of the file."""
+
+    name: str
+    text: str
+    line: int
+    offset: int
+
+
+Source = FilePath | Excerpt
+
+
+def name_of(path: Source) -> str:
+    if isinstance(path, Excerpt):
+        return path.name
     return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
 
-def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
     """Each line with its own line end, so that lengths add up to offsets in the file."""
+    if isinstance(path, Excerpt):
+        yield from io.StringIO(path.text, newline="")
+        return
     name, number = name_of(path), 0
     try:
         with ExitStack() as stack:
@@ -61,9 +78,10 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
         raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
 
 
-def numbered_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line's number and content, with no line end and no byte order mark."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    first = path.line if isinstance(path, Excerpt) else 1
+    for number, line in enumerate(read_lines(path, encoding), first):
         yield number, line.lstrip("\ufeff").rstrip("\r\n")
 
 
@@ -81,6 +99,11 @@ def blocks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
             block = []
     if block:
         yield first, block
+
+
+def is_a_stream() -> bool:
+    """Whether standard input is a terminal or a pipe, and not a file."""
+    return not (sys.stdin and sys.stdin.seekable()) or sys.stdin.isatty()
 
 
 def input_is_idle() -> bool:

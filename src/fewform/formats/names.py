@@ -4,7 +4,12 @@ import os
 from pathlib import PurePath
 
 INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv")
-OUTPUT_FORMATS = ("text", "tsv", "conllu", "jsonl")
+# Each format, and the layers of which it needs one.
+OUTPUT_FORMATS = {
+    **dict.fromkeys(["text", "tsv", "conllu", "jsonl"], ("tags", "fields", "morphs", "trees")),
+    **dict.fromkeys(["csv", "bio"], ("fields",)),
+    **dict.fromkeys(["morfessor", "bpe", "interlinear"], ("morphs",)),
+}
 UNITS = ("sentence", "line", "paragraph")
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
 
@@ -14,11 +19,12 @@ _BY_EXTENSION = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".csv": "csv",
+    ".bio": "bio",
     ".mrg": "brackets",
     ".align": "links",
 }
 
 
-def format_of(path: str | os.PathLike[str]) -> str:
+def format_of(path: str | os.PathLike[str], otherwise: str = "text") -> str:
     name = os.fspath(path).lower().removesuffix(".gz")
-    return _BY_EXTENSION.get(PurePath(name).suffix, "text")
+    return _BY_EXTENSION.get(PurePath(name).suffix, otherwise)

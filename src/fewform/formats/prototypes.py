@@ -18,6 +18,8 @@ _ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}[:：](?:\s|$)", re.I)
 _TIGHT_ENTRY = re.compile(rf"(?P<label>[^\s:：]+?){_MARK}\s*+[:：]", re.I)
 _KEY = re.compile(rf"(?P<label>.*?){_MARK}", re.I | re.S)
 _COMMENT = re.compile(rf"#(?:$|\s(?!\s*+\((?:{_MARKS})\)\s*+:))", re.I)
+# A phrase is two or more words in quotation marks, which touch the first and the last.
+_WORD = re.compile(r'["“]([^\s"“”]++(?:\s++[^\s"“”]++){1,50})["”]([,;]?)(?!\S)|(\S+)')
 _LIST_MARKS = ",;，、،"
 _LISTED = re.compile(rf"(?<=[^\W\d])[{_LIST_MARKS}](?=[^\W\d])")
 
@@ -33,7 +35,7 @@ def load(source: PrototypeSource, encoding: str = "utf-8") -> Prototypes:
         for key, words in source.items():
             head = _KEY.fullmatch(key)
             assert head
-            listed = words.split() if isinstance(words, str) else words
+            listed = _words_in(words) if isinstance(words, str) else words
             prototypes.add(head["label"], listed, _mark(head))
     if not prototypes.labels:
         raise InputError("no labels. Write lines such as 'DET: the a an'.", prototypes.source)
@@ -59,7 +61,7 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
                 source,
                 number,
             )
-        words = _without_list_marks(line[entry.end() :].split())
+        words = _words_in(line[entry.end() :])
         if "#" in words[1:-1] and all(word.isalpha() for word in words if word != "#"):
             warn(
                 "# and what follows are read as words. Give a comment its own line.", source, number
@@ -70,6 +72,11 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
 
 def _mark(match: re.Match[str]) -> str | None:
     return match["mark"] and match["mark"].lower()
+
+
+def _words_in(line: str) -> list[str]:
+    found = _WORD.findall(line)
+    return _without_list_marks([w or " ".join(phrase.split()) + mark for phrase, mark, w in found])
 
 
 def _without_list_marks(words: list[str]) -> list[str]:

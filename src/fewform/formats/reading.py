@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
 from fewform.formats import conllu, csv, jsonl, tsv
-from fewform.formats.lines import STANDARD_INPUT, FilePath, name_of, read_lines
+from fewform.formats.lines import STANDARD_INPUT, Excerpt, FilePath, Source, name_of, read_lines
 from fewform.formats.names import INPUT_FORMATS, format_of
 from fewform.text.tokenizer import Tokenizer
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 class TextFile:
     """A file and how to read it. The path "-" is standard input."""
 
-    path: FilePath
+    path: Source
     format: str | None = None
     """One of "text", "tsv", "conllu", "jsonl" and "csv". By default the extension decides."""
     tokenized: bool = False
@@ -34,19 +34,22 @@ class TextFile:
     def name(self) -> str:
         return name_of(self.path)
 
+    @property
+    def known_format(self) -> str:
+        return self.format or format_of(self.name)
+
     def with_labels(self) -> "TextFile":
         """Where labels are needed, a file whose name says nothing is taken for TSV."""
-        return (
-            replace(self, format="tsv") if (self.format or format_of(self.path)) == "text" else self
-        )
+        return replace(self, format="tsv") if self.known_format == "text" else self
 
     def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
         tokenizer = tokenizer or Tokenizer()
         columns = [self.columns] if isinstance(self.columns, str) else self.columns
-        match self.format or format_of(self.path):
+        match self.known_format:
             case "text":
-                return tokenizer.split(read_lines(self.path, self.encoding), self.tokenized)
-            case "tsv":
+                place = (self.path.line, self.path.offset) if isinstance(self.path, Excerpt) else ()
+                return tokenizer.split(read_lines(self.path, self.encoding), self.tokenized, *place)
+            case "tsv" | "bio":
                 return tsv.read(self.path, self.encoding)
             case "conllu":
                 return conllu.read(self.path, self.encoding, self.tag_column)
@@ -99,6 +102,25 @@ def sentences_in(item: Item, tokenizer: Tokenizer) -> Iterable[Sentence]:
 def read(text: Text, tokenizer: Tokenizer) -> Iterator[Sentence]:
     for item in items_of(text):
         yield from sentences_in(item, tokenizer)
+
+
+def token_lists(text: Text, tokenizer: Tokenizer) -> tuple[list[list[str]], list[int]]:
+    """All the sequences, and the size of each token list, raw string and sentence of a file."""
+    items: list[Any] = list(items_of(text))
+    if set(map(type, items)) == {list}:
+        return items, list(map(len, items))
+    sequences, sizes = [], list[int]()
+    for item in items:
+        found = [sentence.words for sentence in sentences_in(item, tokenizer)]
+        sequences += found
+        sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
+    return sequences, sizes
+
+
+def tokens_of(sentence: Sequence[str] | Sentence) -> Sequence[str]:
+    if isinstance(sentence, str):
+        raise InputError("expected a list of tokens, or a sentence that `annotate` gave.")
+    return sentence.words if isinstance(sentence, Sentence) else sentence
 
 
 def describe(text: Text, otherwise: str) -> str:

@@ -29,6 +29,6 @@ def sentences_in(
     for column in columns:
         text = "" if record[column] is None else str(record[column])
         for sentence in list(tokenizer.split_text(text, tokenized)) or [Sentence([], "")]:
-            sentence.line = line
+            sentence.line, sentence.row = line, record
             sentence.record = {**others, "column": column} if len(columns) > 1 else others
             yield sentence

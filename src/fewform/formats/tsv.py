@@ -1,22 +1,22 @@
 """`token<TAB>label`, one token a line, with a blank line after each sequence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
-from fewform.formats.lines import FilePath, blocks, name_of, numbered_lines
+from fewform.formats.lines import Source, blocks, name_of, numbered_lines
 
 _WORD_HEADING = re.compile(r'"?(token|word|form)s?"?', re.I)
-_LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos)s?"?', re.I)
-_LINES_ABOVE_HEADER = 10
+_LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos|field|morph|segmentation)s?"?', re.I)
+LINES_ABOVE_HEADER = 10
 _OTHER_SEPARATOR = re.compile(r'\S\s+\S|.[,;|]"?[A-Z]{2,}"?$')
 _CONLLU_ROW = re.compile(r"1(-\d+)?(\t[^\t]+){9}$")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
-def read(path: FilePath, encoding: str) -> Iterator[Sentence]:
+def read(path: Source, encoding: str) -> Iterator[Sentence]:
     """The label is optional, and columns after it are ignored."""
     for first, lines in blocks(below_header(numbered_lines(path, encoding))):
         words: list[str] = []
@@ -38,24 +38,38 @@ def read(path: FilePath, encoding: str) -> Iterator[Sentence]:
             yield Sentence(words, " ".join(words), 0, first, labels)
 
 
+def header_place(top: Sequence[str]) -> tuple[int, int]:
+    """Where the header is among a file's first lines, as a range that is empty if there is none."""
+    for position, line in enumerate(top):
+        if _named_columns(line):
+            return position, position + 1
+        if sum(map(bool, map(str.strip, line.split("\t")))) > 1:
+            break
+    return 0, 0
+
+
+def _named_columns(line: str) -> tuple[int, int, int] | None:
+    """The column of words, that of labels, and how many there are."""
+    cells = [cell.strip() for cell in line.lstrip("\ufeff").split("\t")]
+    word_at, label_at = (
+        [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
+        for heading in (_WORD_HEADING, _LABEL_HEADING)
+    )
+    return (word_at[0], label_at[0], len(cells)) if word_at and label_at else None
+
+
 def below_header(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Without the header and titles above it, if any; and with the word and its label first."""
-    top = list(islice(lines, _LINES_ABOVE_HEADER))
-    for position, (_, line) in enumerate(top):
-        cells = [cell.strip() for cell in line.split("\t")]
-        word_at, label_at = (
-            [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
-            for heading in (_WORD_HEADING, _LABEL_HEADING)
-        )
-        if word_at and label_at:
-            for number, row in chain(top[position + 1 :], lines):
-                found = row.split("\t") + [""] * len(cells)
-                kept = found[word_at[0]], found[label_at[0]], *found[len(cells) :]
-                yield number, "\t".join(kept).rstrip("\t") + "\t" if "\t" in row else row
-            return
-        if sum(map(bool, cells)) > 1:
-            break
-    yield from chain(top, lines)
+    top = list(islice(lines, LINES_ABOVE_HEADER))
+    header, body = header_place([line for _, line in top])
+    if not body or not (columns := _named_columns(top[header][1])):
+        yield from chain(top, lines)
+        return
+    word_at, label_at, width = columns
+    for number, row in chain(top[body:], lines):
+        found = row.split("\t") + [""] * width
+        kept = found[word_at], found[label_at], *found[width:]
+        yield number, "\t".join(kept).rstrip("\t") + "\t" if "\t" in row else row
 
 
 def unquoted(word: str, label: str) -> tuple[str, str]:
@@ -66,6 +80,5 @@ def unquoted(word: str, label: str) -> tuple[str, str]:
     return word, label_cell[1].replace('""', '"') if label_cell else label
 
 
-def render(sentence: Sentence) -> str:
-    rows = map("\t".join, zip(sentence.words, sentence.labels or (), strict=True))
-    return "\n".join(rows) + "\n\n" if sentence.words else ""
+def render(words: Sequence[str], *columns: Sequence[str]) -> str:
+    return "\n".join(map("\t".join, zip(words, *columns, strict=True))) + "\n" if words else ""

@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -26,16 +26,21 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[R]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(lambda item: pool.submit(function, item).result, items, 2 * workers)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+    """`start` begins an item's work, and returns a function that waits for the result."""
+    pending: deque[Callable[[], R]] = deque()
+    for item in items:
+        pending.append(start(item))
+        if len(pending) > ahead:
+            yield pending.popleft()()
+    while pending:
+        yield pending.popleft()()
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:

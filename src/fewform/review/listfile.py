@@ -26,7 +26,7 @@ class ListFile:
         with warnings.catch_warnings(action="ignore", category=InputWarning):
             return prototype_format.parse(numbered, os.fspath(self.path))
 
-    def with_word(self, lines: list[str], word: str, label: str) -> list[str]:
+    def with_word(self, lines: list[str], label: str, word: str) -> list[str]:
         """The word goes at the end of the label's line, or else on a new line."""
         label, before = checked_label(label), self.parse(lines)
         wanted = _entries(before) | {(label, canonical(word))}

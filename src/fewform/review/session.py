@@ -1,19 +1,16 @@
 """The state of a review: the word being asked about, the answers so far, and what they changed."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from fewform.data.arrays import Ids
+from fewform.annotator import Refinable
+from fewform.data.advice import Suggestion
 from fewform.data.contexts import contexts_of
 from fewform.data.sentence import batches
 from fewform.errors import InputError, InputWarning
 from fewform.formats.reading import Text, read
 from fewform.review.listfile import ListFile
-from fewform.tag.suggest import Suggestion
-from fewform.tag.tagger import Tagger
 
 # Examples come from the start of a very long text.
 _TOKENS_KEPT = 2_000_000
@@ -30,12 +27,12 @@ class _Step:
 
 
 class Session:
-    def __init__(self, tagger: Tagger, text: Text, listed: ListFile) -> None:
-        self._tagger, self._listed = tagger, listed
-        self._lexicon = tagger.basis_.needed_space("review").lexicon
+    def __init__(self, model: Refinable[Any], text: Text, listed: ListFile) -> None:
+        self._model, self._listed = model, listed
+        model.guesses()  # A model that cannot be reviewed says so before any text is read.
         self._steps: list[_Step] = []
+        self._sentences = next(batches(read(text, model.tokenizer), _TOKENS_KEPT), [])
         self._relearn(listed.lines())
-        self._sentences = next(batches(read(text, tagger.tokenizer), _TOKENS_KEPT), [])
         self._last: dict[str, Any] | None = None
         self._ask()
 
@@ -44,7 +41,8 @@ class Session:
         return sum(step.lines_after is not None for step in self._steps)
 
     def state(self) -> dict[str, Any]:
-        labels, asked = self._tagger.basis_.knowledge.labels(), self._asked
+        asked = self._asked
+        labels = self._model.choices(asked.word if asked else "")
         return {
             "labels": labels,
             "answers": self.answers,
@@ -63,7 +61,7 @@ class Session:
 
     def answer(self, word: str, label: str) -> None:
         asked, before = self._current(word), self._listed.lines()
-        after = self._listed.with_word(before, word, label)
+        after = self._listed.with_word(before, *self._model.entry(word, label))
         self._change(after, ("", word, f" is {label}."))
         self._steps.append(_Step(asked, before, after))
         self._ask()
@@ -97,39 +95,32 @@ class Session:
 
     def _ask(self) -> None:
         skipped = [step.asked.word for step in self._steps if step.lines_after is None]
-        self._asked = next(iter(self._tagger.suggest(1, without=skipped)), None)
+        self._asked = next(iter(self._model.suggest(1, without=skipped)), None)
 
     def _change(self, lines: list[str], action: tuple[str, str, str]) -> None:
         """Saves first, so that nothing can lose the answer. `action` has the word in the middle."""
-        old_names, old = self._tagger.labels_, self._likeliest()
+        old_words, _, old_guesses = self._model.guesses()
         self._listed.write(lines)
         try:
             self._relearn(lines)
         except InputError as error:
             self._last = {"action": (*action[:2], f"{action[2]} Saved, but not relearnt: {error}")}
             return
-        names, new = self._tagger.labels_, self._likeliest()
-        moved = np.flatnonzero(np.array(old_names, object)[old] != np.array(names, object)[new])
+        old, (words, counts, new) = (
+            dict(zip(old_words, old_guesses, strict=True)),
+            self._model.guesses(),
+        )
+        moved = [row for row, word in enumerate(words) if old.get(word, new[row]) != new[row]]
         self._last = {
             "action": action,
             "words": len(moved),
-            "share": float(self._lexicon.counts[moved].sum() / self._lexicon.counts.sum()),
-            "changes": [
-                [self._lexicon.words[row], old_names[old[row]], names[new[row]]]
-                for row in moved[:_CHANGES_SHOWN]
-            ],
+            "share": float(counts[moved].sum() / counts.sum()),
+            "changes": [[words[row], old[words[row]], new[row]] for row in moved[:_CHANGES_SHOWN]],
         }
 
     def _relearn(self, lines: list[str]) -> None:
-        """The file takes the place of the model's prototypes; its other evidence stays."""
-        knowledge = replace(self._tagger.basis_.knowledge, prototypes=self._listed.parse(lines))
         # The first relearning has given the list's warnings already.
         with warnings.catch_warnings(
             action="ignore" if self._steps else None, category=InputWarning
         ):
-            self._tagger.relearn_from(knowledge)
-
-    def _likeliest(self) -> Ids:
-        basis = self._tagger.basis_
-        scores = basis.evidence.limited(basis.spread.scores)[: len(self._lexicon.words)]
-        return np.asarray(scores.argmax(axis=1), np.int32)
+            self._model.revise(self._listed.parse(lines), self._sentences)

@@ -81,15 +81,15 @@ def score_tags(
         non_prototype_tokens=unlisted if listed else None,
         non_prototype_accuracy=unlisted_right / unlisted if listed and unlisted else None,
         labels={
-            name: _label_score(int(table[i, i]), int(table[i].sum()), int(table[:, i].sum()))
+            name: label_score(int(table[i, i]), int(table[i].sum()), int(table[:, i].sum()))
             for name, i in position.items()
         },
     )
 
 
-def _label_score(right: int, gold: int, predicted: int) -> LabelScore:
+def label_score(right: int, gold: int, predicted: int) -> LabelScore:
     precision, recall = right / max(predicted, 1), right / max(gold, 1)
-    return LabelScore(precision, recall, 2 * right / (gold + predicted), gold, predicted)
+    return LabelScore(precision, recall, 2 * right / max(gold + predicted, 1), gold, predicted)
 
 
 def _aligned(gold: Text, predicted: Text) -> Iterator[tuple[str, str, str]]:

@@ -1,6 +1,6 @@
 """What a tagger was learnt from. Relearning, suggesting and explaining need it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -18,17 +18,13 @@ _SPACE = "space/"
 
 
 @dataclass(frozen=True)
-class Basis:
+class Basis(store.Uncached):
     knowledge: Knowledge
     space: WordSpace | None = None
     """Only the default method has one."""
     origin: str = ""
     """Identifies the text and the settings that the space was learnt from."""
     workers: int | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy starts without what this one has cached."""
-        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     def needed_space(self, purpose: str) -> WordSpace:
         if self.space is None:

@@ -1,16 +1,16 @@
 """What the networks are shown in each round. Cues are scaled to lie mostly between -3 and 3.
 
-After any change here, `benchmarks/tune.py` must fit the networks again.
+After any change here, `benchmarks/tune_tagger.py` must fit the networks again.
 """
 
 import numpy as np
 
 from fewform.data.arrays import Floats, Longs
 from fewform.learn.matrices import one_hot, row_sums, softmax, unit_rows
+from fewform.learn.network import Cues, Rows
 from fewform.learn.space import WordSpace
 from fewform.learn.traits import RARE_COUNT
 from fewform.tag.evidence import Evidence
-from fewform.tag.network import Cues, Rows
 from fewform.tag.regression import Regression
 from fewform.tag.standards import standard_for
 

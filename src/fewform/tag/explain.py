@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from fewform.data.advice import NEGLIGIBLE, Explanation, Influence, ranked_reasons
 from fewform.data.arrays import Floats
 from fewform.data.forms import canonical
+from fewform.learn.network import fitted_networks
 from fewform.tag.basis import Basis
 from fewform.tag.model import TagModel
-from fewform.tag.network import fitted_networks
 from fewform.tag.spread import pattern_scores
 
 _PROTOTYPES_SHOWN = 5
-_NEGLIGIBLE = 0.005
 _TINY = 1e-30
 _CUE_MEANINGS = {
     "first round": "likeness to the prototypes",
@@ -31,33 +29,6 @@ _CUE_MEANINGS = {
     "labels after": "the labels usually after it",
 }
 _SIZES = "how common the labels are among words like it"
-
-
-class Reason(NamedTuple):
-    cause: str
-    weight: float
-    """Log odds: above 0 for the label, below for the runner-up."""
-
-
-class Influence(NamedTuple):
-    word: str
-    label: str
-    weight: float
-    """Its part in the word's likeness to the label over the runner-up."""
-
-
-@dataclass(frozen=True)
-class Explanation:
-    word: str
-    label: str
-    confidence: float
-    runner_up: str | None
-    """None where the word can take only one label."""
-    limit: str | None
-    """What restricts the word to some labels, if anything does."""
-    reasons: list[Reason]
-    """They sum to the log odds of the label against the runner-up. The strongest is first."""
-    prototypes: list[Influence]
 
 
 def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) -> Explanation:
@@ -95,8 +66,7 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
         }
     odds = float(np.log(posterior[pair[0]] + _TINY) - np.log(posterior[pair[1]] + _TINY))
     weights["its neighbours in this sentence"] = odds - own
-    reasons = [Reason(*entry) for entry in weights.items() if abs(entry[1]) >= _NEGLIGIBLE]
-    reasons.sort(key=lambda reason: -abs(reason.weight))
+    reasons = ranked_reasons(weights)
     return Explanation(
         words[position], names[best], confidence, names[pair[1]], limit, reasons, prototypes
     )
@@ -113,7 +83,7 @@ def _limit(basis: Basis, word: str) -> str | None:
 def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
     """The network is linear around one word and label, so each cue's part is exact."""
     assert basis.space and basis.spread.cues
-    network = fitted_networks()[-1]
+    network = fitted_networks("tag")[-1]
     names, cues = basis.spread.cues.arrays(slice(row, row + 1))
     active = network.hidden(cues)[:, pair, 0] != 0
     slopes = network.weights["pairs"] @ (network.weights["output"][:, None] * active)
@@ -142,7 +112,7 @@ def _influences(basis: Basis, row: int, pair: list[int]) -> list[Influence]:
             float(weights[i]),
         )
         for i in np.argsort(-np.abs(weights), kind="stable")[:_PROTOTYPES_SHOWN]
-        if shares[i] > 0 and abs(weights[i]) >= _NEGLIGIBLE
+        if shares[i] > 0 and abs(weights[i]) >= NEGLIGIBLE
     ]
 
 

@@ -1,7 +1,7 @@
 """A trained tagger, whichever method made it: scores for words, spellings and transitions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, count, repeat
 from typing import Any
@@ -27,7 +27,7 @@ _TWIN_FLOOR = 0.02
 
 
 @dataclass(frozen=True)
-class TagModel:
+class TagModel(store.Uncached):
     labels: list[str]
     words: list[str]
     word_scores: Floats
@@ -46,8 +46,12 @@ class TagModel:
 
     def decode(self, sentences: Sequence[Sequence[str]]) -> tuple[list[str], Doubles]:
         """The label and the confidence of each token, in one run through the sentences."""
+        labels, confidences = self.decode_numbers(sentences)
+        return self._label_names[labels].tolist(), confidences
+
+    def decode_numbers(self, sentences: Sequence[Sequence[str]]) -> tuple[Ids, Doubles]:
         labels, posteriors = self._chain.decode(*self._lattice(sentences))
-        return self._label_names[labels].tolist(), self.confidences(posteriors)
+        return labels, self.confidences(posteriors)
 
     def confidences(self, posteriors: Doubles) -> Doubles:
         """The surest lose most. The order of tokens by confidence stays the same."""
@@ -106,10 +110,6 @@ class TagModel:
             odds = emission_table(self.word_scores[twins[has_twin]])[0][:-1, :labels]
             from_twins[has_twin] = self.twin_weight * np.log(odds + _TWIN_FLOOR)
         return from_twins, PATTERN_BONUS * pattern_matches(self.patterns, spellings.words, labels)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy starts without what this one has cached."""
-        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     @cached_property
     def _label_names(self) -> NDArray[np.object_]:

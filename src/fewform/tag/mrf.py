@@ -26,7 +26,7 @@ from fewform.learn.parallel import ordered_map
 from fewform.learn.spelling import Spellings
 from fewform.tag.evidence import Evidence, pattern_matches
 from fewform.tag.model import PATTERN_BONUS, TagModel
-from fewform.tag.settings import TaggerSettings
+from fewform.tag.settings import MrfSettings
 from fewform.tag.similarity import resemblances
 
 MAX_LABELS = 100
@@ -158,11 +158,13 @@ def train(
     sentences: int,
     evidence: Evidence,
     given: Sequence[str],
-    settings: TaggerSettings,
+    settings: MrfSettings,
+    topical: bool = False,
 ) -> TagModel:
     """Fits the first `sentences` of the corpus. The others serve similarity only.
 
     `given` holds the labels of the corpus's first tokens, and is empty for one that has none.
+    With `topical`, as for fields, words have no spelling features and are compared by topic.
     """
     labels = len(evidence.labels)
     if labels > MAX_LABELS:
@@ -170,8 +172,8 @@ def train(
     bounds = cut(corpus.bounds[: sentences + 1], settings.max_length)
     seen, ids = np.unique(corpus.ids[: bounds[-1]], return_inverse=True)
 
-    spellings, values, blocks = Spellings(corpus.words), {}, []
-    for template in _TEMPLATES:
+    spellings, values, blocks = Spellings(corpus.words), {_TEMPLATES[0]: list[str]()}, []
+    for template in () if topical else _TEMPLATES:
         numbers, names = spellings.numbered(template)
         kept = [number for number in np.unique(numbers[seen]).tolist() if names[number]]
         values[template] = [names[number] for number in kept]
@@ -179,7 +181,8 @@ def train(
     blocks.append(one_hot(np.arange(len(corpus.words)))[:, seen])
     if settings.similarity and len(evidence.examples):
         with progress.step("Comparing words"):
-            blocks.append(resemblances(corpus, evidence.examples[:_MOST_PROTOTYPES], settings))
+            prototypes = evidence.examples[:_MOST_PROTOTYPES]
+            blocks.append(resemblances(corpus, prototypes, settings, topical))
     features = sparse.hstack(blocks, "csr")
 
     # Each word has a row, and each labelled token one of its own.
@@ -212,7 +215,7 @@ def train(
     )
 
 
-def _fit(likelihood: Likelihood, settings: TaggerSettings) -> Doubles:
+def _fit(likelihood: Likelihood, settings: MrfSettings) -> Doubles:
     steps = likelihood.step_sizes()
 
     def scaled(point: Doubles) -> tuple[float, Doubles]:

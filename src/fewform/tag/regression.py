@@ -10,9 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
+from fewform.learn.network import Rows
 from fewform.learn.space import WordSpace
 from fewform.tag.evidence import Evidence
-from fewform.tag.network import Rows
 
 RIDGE = 1.1
 

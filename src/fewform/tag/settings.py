@@ -9,13 +9,9 @@ METHODS = ("spread", "mrf")
 
 
 @dataclass(kw_only=True, eq=False)
-class TaggerSettings(Settings):
-    method: str = setting("spread", choices=METHODS)
-    """"spread" is the most accurate; "mrf" is the model of Haghighi and Klein (2006)."""
-    classes: int = setting(17, least=1, most=MAX_LABELS)
-    """How many unnamed classes to find when there are no prototypes."""
+class MrfSettings(Settings):
+    """Of Haghighi and Klein's model. They default to the paper's values."""
 
-    # The rest belong to "mrf", and default to the paper's values.
     similarity: bool = setting(True)
     """Whether words get features for the prototypes that they resemble (PROTO+SIM, else PROTO)."""
     variance: float = setting(0.5, least=1e-6, most=1e6)
@@ -32,3 +28,11 @@ class TaggerSettings(Settings):
     """The most prototypes that a word can resemble."""
     threshold: float = setting(0.35, least=-1, most=1)
     """The cosine above which a word resembles a prototype."""
+
+
+@dataclass(kw_only=True, eq=False)
+class TaggerSettings(MrfSettings):
+    method: str = setting("spread", choices=METHODS)
+    """"spread" is the most accurate; "mrf" is the model of Haghighi and Klein (2006)."""
+    classes: int = setting(17, least=1, most=MAX_LABELS)
+    """How many unnamed classes to find when there are no prototypes."""

@@ -7,17 +7,21 @@ from fewform.data.arrays import Floats, Ids
 from fewform.data.corpus import Corpus
 from fewform.learn.matrices import Sparse, leading_eigenvectors, unit_rows
 from fewform.learn.neighbours import following
-from fewform.tag.settings import TaggerSettings
+from fewform.tag.settings import MrfSettings
 
 
-def context_vectors(corpus: Corpus, context_words: int, dimensions: int) -> Floats:
-    """Unit rows of the left singular vectors of the commonest words' counts at ±1 and ±2."""
+def context_vectors(
+    corpus: Corpus, context_words: int, dimensions: int, topical: bool = False
+) -> Floats:
+    """Unit rows of the left singular vectors of the commonest words' counts at ±1 and ±2.
+
+    Topical counts are summed over a window of ±3, with no regard to side or distance.
+    """
     words = len(corpus.words)
     common = min(context_words, words)
-    sides = [following(corpus, distance) for distance in (1, 2)]
-    counts = sparse.hstack(
-        [side[:words, :common] for after in sides for side in (after, after.T.tocsr())], "csr"
-    )
+    after = [following(corpus, distance) for distance in ((1, 2, 3) if topical else (1, 2))]
+    sides = [side[:words, :common] for counts in after for side in (counts, counts.T.tocsr())]
+    counts = sum(sides[1:], sides[0]) if topical else sparse.hstack(sides, "csr")
     # Raw counts would let a few common words claim all the singular vectors.
     counts.data = np.sqrt(counts.data / counts.sum(axis=1).repeat(np.diff(counts.indptr)))
     squares, directions = leading_eigenvectors((counts.T @ counts).toarray(), dimensions)
@@ -26,9 +30,11 @@ def context_vectors(corpus: Corpus, context_words: int, dimensions: int) -> Floa
     return unit_rows(counts @ (directions[:, spanned] / np.sqrt(squares[spanned])))
 
 
-def resemblances(corpus: Corpus, prototypes: Ids, settings: TaggerSettings) -> Sparse:
+def resemblances(
+    corpus: Corpus, prototypes: Ids, settings: MrfSettings, topical: bool = False
+) -> Sparse:
     """Words × prototypes, with a 1 for each of a word's nearest prototypes above the threshold."""
-    vectors = context_vectors(corpus, settings.context_words, settings.dimensions)
+    vectors = context_vectors(corpus, settings.context_words, settings.dimensions, topical)
     cosines = vectors @ vectors[prototypes].T
     nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : settings.nearest]
     words, ranks = np.nonzero(np.take_along_axis(cosines, nearest, axis=1) > settings.threshold)

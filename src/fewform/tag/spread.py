@@ -11,12 +11,12 @@ import numpy as np
 
 from fewform import progress
 from fewform.data.arrays import Floats
+from fewform.learn.network import Cues, fitted_networks
 from fewform.learn.space import WordSpace
 from fewform.learn.spelling import Shape
 from fewform.tag.cues import first_cues, second_cues
 from fewform.tag.evidence import Evidence, pattern_matches
 from fewform.tag.model import PATTERN_BONUS
-from fewform.tag.network import Cues, fitted_networks
 from fewform.tag.regression import Regression
 
 _CLOSED_PENALTY = 2.0
@@ -39,7 +39,7 @@ def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:
     if not len(evidence.examples):
         own = space.groups[:, None] == np.arange(len(evidence.labels))
         return Spread(np.float32(_OWN_GROUP_SCORE) * own)
-    first_network, second_network = fitted_networks()
+    first_network, second_network = fitted_networks("tag")
     with progress.step("Spreading labels", 2) as advance:
         regression, told = Regression(space, evidence), _told(space, evidence)
         first = first_cues(space, evidence, regression)

@@ -1,12 +1,11 @@
 """Which words to ask about, and which prototypes to doubt."""
 
-from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
 
+from fewform.data.advice import Doubt, Suggestion
 from fewform.data.arrays import Floats, Ids
-from fewform.data.contexts import Context
 from fewform.learn.matrices import softmax
 from fewform.tag.basis import Basis
 from fewform.tag.regression import RIDGE, Kernel
@@ -17,26 +16,6 @@ _SIMILAR = 6
 _OTHERS_WEIGHT = 10.0
 _LEAST_DOUBT = 0.03
 _DOUBTED_LEAD = 0.14
-
-
-@dataclass
-class Suggestion:
-    word: str
-    guess: str
-    confidence: float
-    count: int
-    """How often the training text has the word."""
-    similar: list[str]
-    """Words that the answer will also teach about. With no labels yet, the rest of its group."""
-    examples: list[Context] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Doubt:
-    word: str
-    label: str
-    """The label that the word is listed under."""
-    resembles: str
 
 
 def suggestions(

@@ -1,49 +1,42 @@
 """The tagger that users see."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from fewform import progress, store
-from fewform.data.contexts import contexts_of
-from fewform.data.corpus import Corpus
+from fewform import store
+from fewform.annotator import Content, Refinable
+from fewform.data.advice import Doubt, Explanation, Suggestion
+from fewform.data.arrays import Longs
 from fewform.data.knowledge import Knowledge
-from fewform.data.sentence import Sentence, batches
+from fewform.data.prototypes import Prototypes
+from fewform.data.sentence import Sentence, label_sentences
 from fewform.errors import InputError, warn
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
-from fewform.formats.lines import STANDARD_INPUT, input_is_idle
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import Item, Text, TextFile, describe, items_of, read, sentences_in
+from fewform.formats.reading import Text, token_lists, tokens_of
 from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.learn.remote import Executor, using
 from fewform.tag.checks import check_knowledge
 from fewform.tag.evidence import Evidence
 from fewform.tag.model import TagModel
 from fewform.tag.settings import TaggerSettings
-from fewform.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from fewform.tag.basis import Basis
-    from fewform.tag.explain import Explanation
-    from fewform.tag.suggest import Doubt, Suggestion
 
-_EXAMPLES = 3
-_TOKENS_IN_A_BATCH = 20_000
 _SENTENCES_IN_A_BATCH = 1000
 _LITTLE_TEXT = 2000
 
 
 @dataclass(kw_only=True, eq=False)
-class Tagger(TaggerSettings):
-    """Gives each token a label, having learnt from raw text and a few example words a label.
-
-    Wherever it takes text, that is a path, a `TextFile`, or an iterable of raw strings, token
-    lists, `Path`s and `TextFile`s. A string on its own is a path.
-    """
+class Tagger(TaggerSettings, Refinable[TagModel]):
+    """Gives each token a label, having learnt from raw text and a few example words a label."""
 
     KIND: ClassVar[str] = "tagger"
+    LAYER: ClassVar[str] = "tags"
 
     def fit(
         self,
@@ -53,6 +46,7 @@ class Tagger(TaggerSettings):
         labeled: Labelled | None = None,
         dictionary: DictionarySource | None = None,
         extra_text: Text | None = None,
+        executor: Executor | None = None,
     ) -> Self:
         """Learns from `text`, which is read once, and from any of three kinds of evidence.
 
@@ -67,7 +61,9 @@ class Tagger(TaggerSettings):
 
         self.check()
         knowledge, labelled = evidence_format.load(prototypes, labeled, dictionary)
-        corpus, sentences = self._read(labelled if self.method == "mrf" else [], text, extra_text)
+        with using(executor):
+            first = labelled if self.method == "mrf" else []
+            corpus, sentences = self.read_corpus(text, first, extra_text)
         check_knowledge(knowledge, corpus, self.tokenizer.words)
         if len(corpus.ids) < _LITTLE_TEXT:
             warn(f"the text has only {len(corpus.ids):,} tokens. Expect little below 20,000.")
@@ -84,7 +80,7 @@ class Tagger(TaggerSettings):
         space = (
             self.basis_.space if hasattr(self, "model_") and self.basis_.origin == origin else None
         )
-        with single_threaded_blas():
+        with single_threaded_blas(), using(executor):
             space = space or WordSpace.of(corpus, self.seed, self.workers, self.classes)
         return self._learn(Basis(knowledge, space, origin, self.workers))
 
@@ -119,62 +115,61 @@ class Tagger(TaggerSettings):
         self._source = basis
         return self
 
-    def suggest(
-        self, n: int = 25, text: Text | None = None, without: Iterable[str] = ()
-    ) -> list["Suggestion"]:
-        """Up to `n` words whose labels would help most, with examples from `text` if given."""
+    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
+        self.relearn_from(replace(self.knowledge_, prototypes=prototypes))
+
+    def guesses(self) -> tuple[list[str], Longs, list[str]]:
+        basis, names = self.basis_, self.labels_
+        lexicon = basis.needed_space("review").lexicon
+        scores = basis.evidence.limited(basis.spread.scores)[: len(lexicon.words)]
+        return lexicon.words, lexicon.counts, [names[k] for k in scores.argmax(axis=1).tolist()]
+
+    def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
         from fewform.tag.suggest import suggestions
 
         with single_threaded_blas():
-            found = suggestions(self.basis_, max(n, 0), frozenset(without))
-        if text is not None:
-            words = [suggestion.word for suggestion in found]
-            contexts = contexts_of(read(text, self.tokenizer), words, _EXAMPLES)
-            for suggestion in found:
-                suggestion.examples = contexts[suggestion.word]
-        return found
+            return suggestions(self.basis_, wanted, without)
 
-    def doubts(self) -> list["Doubt"]:
-        """The prototypes that look as if they belonged under another label."""
+    def doubts(self) -> list[Doubt]:
         from fewform.tag.suggest import doubts
 
         return doubts(self.basis_)
 
-    def explain(self, sentence: Sequence[str] | Sentence, position: int) -> "Explanation":
+    def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
         """Why the token at `position` in a list of tokens gets its label."""
         from fewform.tag.explain import explain
 
-        if isinstance(sentence, str):
-            raise InputError("expected a list of tokens, or a sentence that `tag` gave.")
-        words = sentence.words if isinstance(sentence, Sentence) else sentence
-        return explain(self._model, self.basis_, words, position)
+        return explain(self.fitted, self.basis_, tokens_of(sentence), position)
+
+    @property
+    def knowledge_(self) -> Knowledge:
+        return self.basis_.knowledge
 
     @property
     def basis_(self) -> "Basis":
         """What the tagger was learnt from. A loaded model unpacks it when it is first needed."""
         from fewform.tag.basis import Basis
 
-        words = self._model.words
+        words = self.fitted.words
         if isinstance(self._source, store.Stored):
             self._source = Basis.from_stored(self._source, words, self.workers)
         return self._source
 
     @property
     def labels_(self) -> list[str]:
-        return list(self._model.labels)
+        return list(self.fitted.labels)
+
+    def summary(self) -> str:
+        kind = (
+            "labels"
+            if self.knowledge_.labels()
+            else "unnamed classes; `fewform suggest` shows them"
+        )
+        return f"{len(self.fitted.words):,} words, {len(self.labels_)} {kind}"
 
     def predict(self, text: Text) -> list[list[str]]:
         """A list of labels for each token list, each raw string and each sentence of a file."""
-        model, tokenizer = self._model, self.tokenizer
-        sequences: list[Any] = list(items_of(text))
-        if set(map(type, sequences)) == {list}:
-            sizes = list(map(len, sequences))
-        else:
-            items, sequences, sizes = sequences, [], []
-            for item in items:
-                found = [sentence.words for sentence in sentences_in(item, tokenizer)]
-                sequences += found
-                sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
+        model, (sequences, sizes) = self.fitted, token_lists(text, self.tokenizer)
         step = _SENTENCES_IN_A_BATCH
         parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
         labels: list[str] = []
@@ -182,79 +177,13 @@ class Tagger(TaggerSettings):
             labels += found_labels
         return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
-    def tag(self, text: Text) -> Iterator[Sentence]:
-        """Yields each sentence with its labels, confidences and offsets, reading as it goes."""
-        return chain.from_iterable(self.tag_batches(text))
+    def annotate_in_place(self, sentences: list[Sentence]) -> None:
+        label_sentences(sentences, *self.fitted.decode([s.words for s in sentences]))
 
-    def tag_batches(self, text: Text) -> Iterator[list[Sentence]]:
-        """As `tag`, many sentences at a time. A batch ends early if standard input is idle."""
-        model, tokenizer = self._model, self.tokenizer
-
-        def annotate(batch: list[Sentence]) -> list[Sentence]:
-            labels, found_confidences = model.decode([sentence.words for sentence in batch])
-            confidences, end = found_confidences.tolist(), 0
-            for sentence in batch:
-                start, end = end, end + len(sentence.words)
-                sentence.labels, sentence.confidences = labels[start:end], confidences[start:end]
-            return batch
-
-        is_live = False
-
-        def note(item: Item) -> Iterable[Sentence]:
-            nonlocal is_live
-            is_live = isinstance(item, TextFile) and item.path == STANDARD_INPUT
-            return sentences_in(item, tokenizer)
-
-        sentences = chain.from_iterable(map(note, items_of(text)))
-        return map(
-            annotate, batches(sentences, _TOKENS_IN_A_BATCH, lambda: is_live and input_is_idle())
-        )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes one file, which `fewform.load` opens. A failure leaves an older file as it was."""
-        self.check()
-        values, arrays = self._model.to_stored()
+    def _content(self) -> Content:
+        values, arrays = self.fitted.to_stored()
         more_values, more_arrays = self.basis_.to_stored()
-        values |= more_values | {"settings": self.stored_settings()}
-        store.write(path, store.Stored(self.KIND, values, arrays | more_arrays))
+        return values | more_values, arrays | more_arrays
 
-    @classmethod
-    def from_stored(cls, stored: store.Stored) -> Self:
-        tagger = cls(**stored.values["settings"])
-        tagger.check()
-        tagger.model_, tagger._source = TagModel.from_stored(stored), stored
-        return tagger
-
-    @property
-    def _model(self) -> TagModel:
-        if not hasattr(self, "model_"):
-            raise AttributeError("this Tagger is not fitted. Call fit, or use fewform.load.")
-        return self.model_
-
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.unit, self.word_characters)
-
-    def _read(
-        self, first: list[Sentence], text: Text, extra_text: Text | None
-    ) -> tuple[Corpus, int]:
-        """All three as one corpus, and how many of its sentences come before the extra text."""
-        sentences = 0
-
-        def counted(advance: progress.Advance) -> Iterator[list[str]]:
-            nonlocal sentences
-            yield from (sentence.words for sentence in first)
-            for batch in batches(read(text, self.tokenizer), _TOKENS_IN_A_BATCH):
-                words = [sentence.words for sentence in batch if sentence.words]
-                sentences += len(words)
-                advance(sum(map(len, words)))
-                yield from words
-            if not sentences:
-                raise InputError(
-                    "holds no words. Give some text to learn from.", describe(text, "the text")
-                )
-            if extra_text is not None:
-                yield from (sentence.words for sentence in read(extra_text, self.tokenizer))
-
-        with progress.step("Reading tokens") as advance:
-            return Corpus.of(counted(advance)), len(first) + sentences
+    def _restore(self, stored: store.Stored) -> None:
+        self.model_, self._source = TagModel.from_stored(stored), stored

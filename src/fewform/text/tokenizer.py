@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
@@ -15,35 +16,44 @@ _BLOCK = 20_000
 _word_splitter = lru_cache(4)(WordSplitter)
 
 
+@dataclass(frozen=True)
 class Tokenizer:
-    """`unit` says what one sequence is: a "sentence", a "line" or a "paragraph"."""
+    unit: str = "sentence"
+    """What one sequence is: a "sentence", a "line" or a "paragraph"."""
+    word_characters: str = ""
+    whole_strings: bool = False
+    """A string or a cell is one sequence, whatever lines it has."""
 
-    def __init__(self, unit: str = "sentence", word_characters: str = "") -> None:
-        self.unit = unit
-        self.words = _word_splitter(word_characters)
+    @property
+    def words(self) -> WordSplitter:
+        return _word_splitter(self.word_characters)
 
     def split_text(self, text: str, tokenized: bool = False) -> Iterator[Sentence]:
-        return self.split(io.StringIO(text, newline=""), tokenized)
+        return self.split(
+            [text] if self.whole_strings else io.StringIO(text, newline=""), tokenized
+        )
 
-    def split(self, lines: Iterable[str], tokenized: bool = False) -> Iterator[Sentence]:
+    def split(
+        self, lines: Iterable[str], tokenized: bool = False, first: int = 1, offset: int = 0
+    ) -> Iterator[Sentence]:
         """Sentences with offsets into the lines joined. Lines keep their line ends."""
         if tokenized or self.unit == "line":
-            return self._by_line(lines, tokenized)
-        return self._by_paragraph(lines)
+            return self._by_line(lines, tokenized, first, offset)
+        return self._by_paragraph(lines, first, offset)
 
-    def _by_line(self, lines: Iterable[str], tokenized: bool) -> Iterator[Sentence]:
+    def _by_line(
+        self, lines: Iterable[str], tokenized: bool, first: int, offset: int
+    ) -> Iterator[Sentence]:
         words = str.split if tokenized else self.words
-        offset = 0
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines, first):
             text = line.lstrip("\ufeff")
             yield Sentence(words(text), text.rstrip(), offset + len(line) - len(text), number)
             offset += len(line)
 
-    def _by_paragraph(self, lines: Iterable[str]) -> Iterator[Sentence]:
+    def _by_paragraph(self, lines: Iterable[str], first: int, offset: int) -> Iterator[Sentence]:
         held: list[str] = []
-        start = end = 0
-        first_line = 1
-        for number, line in enumerate(lines, 1):
+        start, end, first_line = offset, offset, first
+        for number, line in enumerate(lines, first):
             held.append(line)
             end += len(line)
             if line.isspace():

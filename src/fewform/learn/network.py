@@ -1,7 +1,7 @@
 """The small network that weighs cues into a score for each word and label.
 
 It has the same weights for every word, label and language, and sees no word or label by name.
-`benchmarks/tune.py` fits them.
+The scripts `benchmarks/tune_*.py` fit them.
 """
 
 import json
@@ -72,7 +72,7 @@ class Network:
 
         def score(rows: slice) -> Floats:
             names, arrays = cues.arrays(rows)
-            assert names == self.names, "the cues have changed: run benchmarks/tune.py"
+            assert names == self.names, "the cues have changed: fit the networks again"
             by_word, by_label = (
                 self.weights[kind].T @ arrays[kind] for kind in ("words", "labels")
             )
@@ -99,7 +99,8 @@ class Network:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Network":
         names = {kind: list(rows) for kind, rows in stored.items() if kind != "output"}
-        weights = {kind: np.array(list(stored[kind].values()), np.float32) for kind in names}
+        shape = -1, len(stored["output"])
+        weights = {k: np.array(list(stored[k].values()), np.float32).reshape(shape) for k in names}
         return cls(names, weights | {"output": np.array(stored["output"], np.float32)})
 
 
@@ -130,9 +131,9 @@ def _score(
 
 
 @cache
-def fitted_networks() -> list[Network]:
+def fitted_networks(package: str) -> list[Network]:
     """The network of each round."""
-    stored = json.loads((files("fewform.tag") / "networks.json").read_text("utf-8"))
+    stored = json.loads((files(f"fewform.{package}") / "networks.json").read_text("utf-8"))
     return list(map(Network.from_json, stored))
 
 

@@ -1,18 +1,19 @@
 """Fits the networks that weigh the default tagger's cues, and writes `networks.json`.
 
-    python benchmarks/tune.py --data DIR [--sets FILE...] [-o FILE]
+    python benchmarks/tune_tagger.py --data DIR [--sets FILE...] [-o FILE]
 
 Each exercise is a text with a prototype list drawn from its development labels. The networks learn
 to give the other words their labels. No test file is read.
 """
 
 import argparse
-import json
 import re
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import fitting
 import numpy as np
 
 import fewform.tag
@@ -20,11 +21,11 @@ from fewform import TextFile
 from fewform.data.corpus import Corpus
 from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
+from fewform.learn.network import Cues, Network
 from fewform.learn.parallel import ordered_map, single_threaded_blas
 from fewform.learn.space import WordSpace
 from fewform.tag.cues import first_cues, second_cues
 from fewform.tag.evidence import Evidence
-from fewform.tag.network import Cues, Network
 from fewform.tag.regression import Regression
 from fewform.tag.standards import standard_for
 
@@ -43,8 +44,6 @@ REGULAR_TEXTS = 60
 WORDS_AN_EXERCISE = 400
 UNITS = 48
 EPOCHS = 18
-RATE = 0.01
-DECAY = 0.1
 LABEL_NOISE = 0.12
 # The loss (1 - p^q) / q lies between the log loss (q = 0) and the error rate (q = 1).
 Q = 0.6
@@ -206,53 +205,26 @@ def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
     return Exercise(text, evidence, rows, np.ascontiguousarray(targets / targets.sum(), np.float32))
 
 
-def gradients(network: Network, cues: dict, targets: np.ndarray, q: float) -> dict[str, np.ndarray]:
+def slope(targets: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Of Σ targets · (1 - p^q) / q."""
-    hidden = network.hidden(cues)
-    scores = network.output(hidden)
     chances = np.exp(np.maximum(scores - scores.max(axis=0), -30))
     chances /= chances.sum(axis=0)
-    pulls = targets * chances**q
-    by_score = chances * pulls.sum(axis=0) - pulls
-    active = hidden > 0
-    active[0] = True
-    by_sum, output = active * by_score, network.weights["output"]
-    flat = (len(hidden), -1)
-    return {
-        "output": hidden.reshape(flat) @ by_score.ravel(),
-        "pairs": cues["pairs"].reshape(len(cues["pairs"]), -1) @ by_sum.reshape(flat).T * output,
-        "words": cues["words"] @ by_sum.sum(axis=1).T * output,
-        "labels": cues["labels"] @ by_sum.sum(axis=2).T * output,
-    }
+    pulls = targets * chances**Q
+    return chances * pulls.sum(axis=0) - pulls
 
 
 def fit_network(names: dict, examples: list[tuple[dict, np.ndarray]], seed: int) -> Network:
-    """AdamW, with a rate that rises for a tenth of the steps and then falls to nothing."""
     random = np.random.default_rng(seed)
-    shapes = {kind: (len(listed), UNITS) for kind, listed in names.items()} | {"output": (UNITS,)}
-    weights = {
-        kind: random.normal(0, 0.5 / np.sqrt(shape[0]), shape).astype(np.float32)
-        for kind, shape in shapes.items()
-    }
-    weights["output"][0] = 1
-    network = Network(names, weights)
-    means, squares = ({kind: np.zeros_like(w) for kind, w in weights.items()} for _ in range(2))
     order = np.concatenate([random.permutation(len(examples)) for _ in range(EPOCHS)])
     # Noise on what is measured of the labels keeps the network from knowing a set by them.
     measured = np.array([name != "constant" for name in names["labels"]], np.float32)[:, None]
-    for step, position in enumerate(order, 1):
-        cues, targets = examples[position]
+
+    def batch(step: int) -> fitting.Batch:
+        cues, targets = examples[order[step]]
         noise = LABEL_NOISE * measured * random.standard_normal(cues["labels"].shape, np.float32)
-        done = step / len(order)
-        rate = RATE * min(10 * done, 1) * (1 + np.cos(np.pi * done)) / 2
-        for kind, gradient in gradients(
-            network, cues | {"labels": cues["labels"] + noise}, targets, Q
-        ).items():
-            means[kind] += 0.1 * (gradient - means[kind])
-            squares[kind] += 0.005 * (gradient**2 - squares[kind])
-            spread = np.sqrt(squares[kind] / (1 - 0.995**step)) + 1e-8
-            weights[kind] -= rate * (means[kind] / spread + DECAY * weights[kind])
-    return network
+        return cues | {"labels": cues["labels"] + noise}, partial(slope, targets)
+
+    return fitting.fit_network(names, UNITS, len(order), batch, random)
 
 
 def calibrate(network: Network, examples: list[tuple[dict, np.ndarray]]) -> None:
@@ -302,9 +274,7 @@ def main() -> None:
             for text in variants(name, *read_set(arguments.data / name), 3 * seed)
         ]
         networks = fit_networks(texts, None)
-    written = json.dumps([network.to_json() for network in networks], indent=1)
-    # One line for each cue.
-    arguments.o.write_text(re.sub(r"\s+(?=-?\d|\])(?<![a-z] )", "", written) + "\n", "utf-8")
+    fitting.write(networks, arguments.o)
 
 
 if __name__ == "__main__":

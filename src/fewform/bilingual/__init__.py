@@ -1,0 +1,1 @@
+"""Aligning translations, and tagging a language through them."""

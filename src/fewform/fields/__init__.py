@@ -1,0 +1,1 @@
+"""Extracting fields from records, from a few prototypes a field."""

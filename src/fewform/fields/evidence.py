@@ -1,0 +1,113 @@
+"""What the user knows of the fields, set against the pieces of one text."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from fewform.data.arrays import Floats, Ids, Longs
+from fewform.data.fields import OUTSIDE
+from fewform.data.forms import folded
+from fewform.data.knowledge import BOUNDARY, Knowledge
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted, warn
+from fewform.fields.inference import no_counts
+from fewform.fields.kernel import Counts
+from fewform.fields.marks import Finder, tests_for
+from fewform.fields.pieces import SHAPES, pieces_of, shape_of
+
+Steps = Counter[tuple[str, str, int, bool, str]]
+"""Labelled records as counts, from which no record can be read back.
+
+A step has the label before, the label, the shape before, whether inside a token, and the piece.
+"""
+
+
+def steps_in(records: Iterable[Sentence]) -> Steps:
+    steps: Steps = Counter()
+    for record in records:
+        before, shape = BOUNDARY, 0
+        for word, label in zip(record.words, record.labels or (), strict=True):
+            for position, piece in enumerate(pieces_of(word)):
+                if label:
+                    steps[before, label, shape, position > 0, piece] += 1
+                before, shape = label, shape_of(piece)
+        if before:
+            steps[before, BOUNDARY, shape, False, ""] += 1
+    return steps
+
+
+@dataclass(frozen=True)
+class States:
+    """A state for each field, and then `others` for the text that belongs to none."""
+
+    fields: list[str]
+    others: int
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.fields, OUTSIDE]
+
+    @property
+    def members(self) -> Floats:
+        """Labels × states, with a 1 where the state has the label."""
+        owners = np.minimum(np.arange(len(self.fields) + self.others), len(self.fields))
+        return np.asarray(np.arange(len(self.fields) + 1)[:, None] == owners, np.float32)
+
+    @property
+    def spread(self) -> Floats:
+        """Labels × states: the share of a label's evidence that each state gets."""
+        return np.asarray(self.members / np.maximum(self.members.sum(axis=1, keepdims=True), 1))
+
+
+def labelled_counts(
+    steps: Steps, states: States, index: Mapping[str, int], keys: Ids, key_count: int
+) -> Counts:
+    """As the kernel would count the labelled records. `fields` has one row, for them all."""
+    size, shapes = len(states.fields) + states.others, len(SHAPES)
+    counts = no_counts(len(index), key_count, size, 1)
+    rows = dict(zip(states.labels, states.spread, strict=True))
+    for (before, label, shape, inside, piece), count in sorted(steps.items()):
+        if label == BOUNDARY:
+            counts.leaves[shape, :size] += count * rows[before]
+            counts.moves[-1, :size] += count * rows[before]
+            continue
+        word, amount = index[piece], count * rows[label]
+        counts.words[word, :size] += amount
+        counts.sizes[0, :size] += amount
+        if before == label:
+            counts.stays[(inside * shapes + shape) * shapes + shape_of(piece), :size] += amount
+        elif before == BOUNDARY:
+            counts.moves[size, :size] += amount
+        elif before:
+            counts.leaves[shape, :size] += count * rows[before]
+            counts.moves[:size, :size] += np.outer(rows[before], amount)
+        if before:
+            counts.keys[keys[word], :size] += amount
+            counts.openings[keys[word], :size] += amount * (before != label)
+            counts.fields[0, :size] += amount * (before != label)
+    return counts
+
+
+def check_prototypes(
+    knowledge: Knowledge, pieces: Sequence[str], counts: Longs, finder: Finder
+) -> None:
+    """Warns of each prototype that the text lacks, and refuses a field that has none in it."""
+    prototypes, forms = knowledge.prototypes, set(map(folded, compress(pieces, counts)))
+    labelled = {label for _, label in knowledge.tallies.words}
+    for label in prototypes.labels.values():
+        entries = label.words | label.patterns
+        absent = {
+            quoted(str(entry)): line
+            for entry, line in entries.items()
+            if not (isinstance(entry, str) and folded(entry) in forms)
+            and not len(finder.starts(tests_for(entry)))
+        }
+        if len(absent) == len(entries) and label.name not in labelled:
+            message = f"{label.name} has no prototype in the text, which lacks {', '.join(absent)}."
+            raise InputError(f"{message} Mend or remove the field.", prototypes.source, label.line)
+        for entry, line in absent.items():
+            message = f"{label.name}'s prototype {entry} is not in the text. Check its spelling."
+            warn(message, prototypes.source, line)

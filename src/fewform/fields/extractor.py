@@ -1,0 +1,171 @@
+"""The field extractor that users see."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from fewform import store
+from fewform.annotator import Content, Refinable
+from fewform.data.advice import Explanation, Suggestion
+from fewform.data.arrays import Doubles, Ids, Longs
+from fewform.data.fields import OUTSIDE, Run
+from fewform.data.knowledge import Knowledge
+from fewform.data.prototypes import Prototypes
+from fewform.data.sentence import Sentence, batches, label_sentences
+from fewform.errors import InputError, warn
+from fewform.fields import advice, paper, training
+from fewform.fields.evidence import steps_in
+from fewform.fields.model import FieldModel
+from fewform.fields.settings import FieldSettings
+from fewform.formats import evidence as evidence_format
+from fewform.formats.evidence import Labelled
+from fewform.formats.prototypes import PrototypeSource
+from fewform.formats.reading import Text, token_lists, tokens_of
+from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.learn.remote import Executor, using
+from fewform.tag.model import TagModel
+from fewform.text.tokenizer import Tokenizer
+
+_TOKENS_IN_A_BATCH = 50_000
+_FEW_RECORDS = 50
+
+
+@dataclass(kw_only=True, eq=False)
+class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
+    """Finds the fields of records, having learnt from raw records and a few prototypes a field."""
+
+    KIND: ClassVar[str] = "fields"
+    LAYER: ClassVar[str] = "fields"
+
+    def fit(
+        self,
+        text: Text,
+        *,
+        prototypes: PrototypeSource | None = None,
+        labeled: Labelled | None = None,
+        extra_text: Text | None = None,
+        executor: Executor | None = None,
+    ) -> Self:
+        """Learns from `text`, which is read once. The evidence is given as for `Tagger.fit`."""
+        self.check()
+        knowledge, labelled = evidence_format.load(prototypes, labeled, None, as_fields=True)
+        with using(executor):
+            first = labelled if self.method == "mrf" else []
+            corpus, records = self.read_corpus(text, first, extra_text)
+        if records < _FEW_RECORDS:
+            warn(f"the text has only {records:,} records. Expect little below a few hundred.")
+        self._steps = steps_in(labelled)
+        with single_threaded_blas():
+            if self.method == "mrf":
+                given = [label for record in labelled for label in record.labels or ()]
+                self.model_ = paper.train(corpus, records, knowledge, given, self)
+            else:
+                self.model_ = training.train(corpus, knowledge, self._steps, self)
+        self._knowledge = knowledge
+        return self
+
+    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
+        knowledge = replace(self._knowledge, prototypes=prototypes)
+        with single_threaded_blas():
+            corpus = self.read_corpus(text)[0]
+            self.model_ = training.train(corpus, knowledge, self._steps, self)
+        self._knowledge = knowledge
+
+    def predict(self, text: Text) -> list[list[str]]:
+        """A list of labels for each record. A token that is in no field has the label "O"."""
+        model, (records, sizes) = self.fitted, token_lists(text, self.tokenizer)
+        names, parts = np.array(model.labels, object), list(batches(records, _TOKENS_IN_A_BATCH))
+        labels: list[str] = []
+        for found, _ in ordered_map(model.decode, parts, self.workers if parts[1:] else 1):
+            labels += names[found].tolist()
+        return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+    def extract(self, text: Text) -> list[dict[str, list[str]]]:
+        """For each record, the values of each field that it has."""
+        found = []
+        for record in self.annotate(text):
+            found.append(values := dict[str, list[str]]())
+            for span in record.spans:
+                values.setdefault(span.label, []).append(span.text)
+        return found
+
+    def annotate_in_place(self, sentences: list[Sentence]) -> None:
+        labels, confidences = self.fitted.decode([sentence.words for sentence in sentences])
+        names = np.array(self.fitted.labels, object)
+        label_sentences(sentences, names[labels].tolist(), confidences)
+        bounds = np.fromiter(accumulate(map(len, sentences), initial=0), np.int64)
+        for sentence in sentences:
+            sentence.fields = []
+        for owner, label, *rest in zip(*_runs(labels, confidences, bounds), strict=True):
+            if names[label] != OUTSIDE:
+                sentences[owner].fields.append(Run(names[label], *rest))
+
+    def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
+        """Why the token at `position` in a list of tokens is in its field."""
+        return advice.explain(self._default("explaining"), tokens_of(sentence), position)
+
+    def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
+        return advice.suggestions(self._default("suggesting"), wanted, without)
+
+    def choices(self, word: str) -> list[str]:
+        return list(dict.fromkeys([*self._knowledge.labels(), OUTSIDE]))
+
+    def guesses(self) -> tuple[list[str], Longs, list[str]]:
+        model = self._default("review")
+        best = advice.label_shares(model).argmax(axis=1).tolist()
+        return model.words, model.uses, [model.labels[k] for k in best]
+
+    def _default(self, purpose: str) -> FieldModel:
+        if not isinstance(self.fitted, FieldModel):
+            message = f"{purpose} needs a model of the default method. Train one without mrf."
+            raise InputError(message)
+        return self.fitted
+
+    @property
+    def labels_(self) -> list[str]:
+        return [label for label in self.fitted.labels if label != OUTSIDE]
+
+    def summary(self) -> str:
+        has_rest = isinstance(self.fitted, FieldModel) and self.fitted.states.others
+        reach = "leave some text unlabelled" if has_rest else "cover their records"
+        return f"{len(self.labels_)} fields, which {reach}"
+
+    @property
+    def knowledge_(self) -> Knowledge:
+        return self._knowledge
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.unit, self.word_characters, whole_strings=self.unit == "line")
+
+    def _content(self) -> Content:
+        model = self.fitted
+        values, arrays = (model if isinstance(model, FieldModel) else model.chain).to_stored()
+        return values, arrays | {
+            "knowledge": store.pack(self._knowledge.to_json()),
+            "steps": store.pack(sorted([*step, count] for step, count in self._steps.items())),
+        }
+
+    def _restore(self, stored: store.Stored) -> None:
+        self._knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
+        self._steps = Counter({tuple(s[:-1]): s[-1] for s in store.unpack(stored.arrays["steps"])})
+        if "fields" in stored.values:
+            self.model_ = FieldModel.from_stored(stored, self._knowledge.prototypes)
+        else:
+            self.model_ = paper.PaperModel(TagModel.from_stored(stored))
+
+
+def _runs(labels: Ids, confidences: Doubles, bounds: Longs) -> list[list[Any]]:
+    """The record, label, first token, end and confidence of each run: its least token's."""
+    opens = np.ones(len(labels) + 1, np.bool_)
+    opens[1:-1] = labels[1:] != labels[:-1]
+    opens[bounds] = True
+    edges = np.flatnonzero(opens)
+    firsts, owners = edges[:-1], np.searchsorted(bounds, edges[:-1], "right") - 1
+    sure = np.minimum.reduceat(confidences, firsts)
+    columns = owners, labels[firsts], firsts - bounds[owners], edges[1:] - bounds[owners], sure
+    return [column.tolist() for column in columns]

@@ -1,0 +1,100 @@
+"""The pieces that fields are learnt on, and their shapes.
+
+A piece is a run of letters and digits, or any other one character. So the model learns the same
+from `a@b.org` as one token as from five, but that no field begins inside a token.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from itertools import chain
+from unicodedata import category, normalize
+
+import numpy as np
+import regex
+
+from fewform.data.arrays import Flags, Ids, Longs
+from fewform.data.forms import canonical
+
+_PIECE = regex.compile(r"[\p{L}\p{N}\p{M}\p{Cf}]+|\S")
+_YEARS = range(1800, 2100)
+
+
+class Kind(IntEnum):
+    EDGE = 0
+    STOP = 1
+    OPENING = 2
+    CLOSING = 3
+    JOINER = 4
+    QUOTE = 5
+    NUMBER = 6
+    CAPITAL = 7
+    LOWER = 8
+
+
+_SHAPES = {
+    Kind.EDGE: ["edge"],
+    Kind.STOP: [".", ",", ";", ":", "!"],
+    Kind.OPENING: ["(", "[", "“", "#", "$"],
+    Kind.CLOSING: [")", "]", "”"],
+    Kind.JOINER: ["-", "/", "@", "&", "'", "%", "+", "|", "*"],
+    Kind.QUOTE: ['"'],
+    Kind.NUMBER: ["9", "99", "999", "9999", "99999", "999999", "1999", "9x"],
+    Kind.CAPITAL: ["X", "XX", "XXX", "Xx", "Xxxx"],
+    Kind.LOWER: ["x", "xx", "xxx", "x9"],
+}
+SHAPES = list(chain.from_iterable(_SHAPES.values()))
+KINDS = np.array([kind for kind, shapes in _SHAPES.items() for _ in shapes])
+IS_WORD = KINDS >= Kind.NUMBER
+
+_NUMBERS = {shape: number for number, shape in enumerate(SHAPES)}
+_ALIKE = dict(zip("?؟。।۔、،؛’•", "!!...,,;'|", strict=True))
+_BY_CATEGORY = {"Ps": "(", "Pe": ")", "Pi": "“", "Pf": "”", "Sc": "$", "Pd": "-"}
+
+
+@lru_cache(100_000)
+def pieces_of(text: str) -> Sequence[str]:
+    text = canonical(text)
+    return [text] if text.isalnum() else _PIECE.findall(text) or [text]
+
+
+def shape_of(piece: str) -> int:
+    first, size = piece[0], len(piece)
+    if piece.isdecimal():
+        shape = "1999" if size == 4 and int(piece) in _YEARS else "9" * min(size, 6)
+    elif not first.isalnum():
+        mark = normalize("NFKC", _ALIKE.get(first, first))
+        shape = mark if mark in _NUMBERS else _BY_CATEGORY.get(category(first), "*")
+    elif not piece.isalpha() and any(map(str.isnumeric, piece)):
+        shape = "9x" if first.isnumeric() else "x9"
+    elif piece.isupper():
+        shape = "X" * min(size, 3)
+    elif first.istitle():
+        shape = "Xxxx" if size > 3 else "Xx"
+    else:
+        shape = "x" * min(size, 3)
+    return _NUMBERS[shape]
+
+
+def shapes_of(pieces: Sequence[str]) -> Ids:
+    return np.fromiter(map(shape_of, pieces), np.int32, len(pieces))
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Record `r` is the pieces `ids[bounds[r]:bounds[r + 1]]`."""
+
+    ids: Ids
+    bounds: Longs
+    inside: Flags
+    """Whether a piece goes on with the token before it."""
+
+    @classmethod
+    def of(cls, tokens: Ids, bounds: Longs, pieces: Ids, starts: Longs) -> "Stream":
+        """The token numbered t has the pieces `pieces[starts[t]:starts[t + 1]]`."""
+        firsts = starts[tokens]
+        sizes = starts[tokens + 1] - firsts
+        ends = np.append(0, sizes.cumsum())
+        within = np.arange(ends[-1]) - ends[:-1].repeat(sizes)
+        return cls(pieces[firsts.repeat(sizes) + within], ends[bounds], within > 0)

@@ -1,0 +1,70 @@
+"""A training text as pieces."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate, chain, count
+
+import numpy as np
+
+from fewform.data.arrays import Longs
+from fewform.data.corpus import Corpus, cut, shares
+from fewform.data.knowledge import Knowledge
+from fewform.fields.evidence import Steps
+from fewform.fields.lexicon import Lexicon
+from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
+
+# The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
+_SAMPLE = 400_000
+_COMMON_WORDS = 150
+
+
+class Text:
+    """A corpus as pieces, and a sample of its records."""
+
+    def __init__(self, corpus: Corpus, knowledge: Knowledge, steps: Steps, seed: int) -> None:
+        self.corpus, self.knowledge, self.steps = corpus, knowledge, steps
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        split = list(map(pieces_of, corpus.words))
+        self._pieces = np.fromiter(map(index.__getitem__, chain.from_iterable(split)), np.int32)
+        self._starts = np.fromiter(accumulate(map(len, split), initial=0), np.int64)
+        listed = [word for word in knowledge.prototypes.labels_by_word() if not pieces_of(word)[1:]]
+        for piece in sorted({*listed, *(step[-1] for step in steps if step[-1])}):
+            index[piece]
+        self.index, self.words, self.shapes = dict(index), list(index), shapes_of(list(index))
+        self.counts = np.bincount(
+            self._pieces, corpus.counts.repeat(np.diff(self._starts)), len(index)
+        ).astype(np.int64)
+
+        self._bounds = cut(corpus.bounds, _SAMPLE // 4)
+        order = np.random.default_rng(seed).permutation(len(self._bounds) - 1)
+        chosen = np.diff(self._bounds)[order].cumsum() <= _SAMPLE
+        self._others = np.sort(order[~chosen])
+        self.sample = self._stream(np.sort(order[chosen]))
+        self.slot_records, self.slot_words, self.slots = self.slots_of(self.sample)
+        self.records = np.bincount(self.slot_words, minlength=len(index))
+        self.lexicon = Lexicon(self.words, self.shapes, self.records)
+
+        least = max(8, 0.015 * (len(self.sample.bounds) - 1))
+        common = np.argsort(-self.records, kind="stable")[:_COMMON_WORDS]
+        common = common[(self.records[common] >= least) & IS_WORD[self.shapes[common]]]
+        self.keys = self.shapes.copy()
+        self.keys[common] = len(SHAPES) + np.arange(len(common))
+        self.key_shapes = np.append(np.arange(len(SHAPES)), self.shapes[common]).astype(np.int32)
+
+    def _stream(self, records: Longs) -> Stream:
+        firsts, lengths = self._bounds[records], self._bounds[records + 1] - self._bounds[records]
+        bounds = np.append(0, lengths.cumsum())
+        tokens = self.corpus.ids[(firsts - bounds[:-1]).repeat(lengths) + np.arange(bounds[-1])]
+        return Stream.of(tokens, bounds, self._pieces, self._starts)
+
+    def slots_of(self, stream: Stream) -> tuple[Longs, Longs, Longs]:
+        """Each slot's record and word, and each piece's slot."""
+        records = np.arange(len(stream.bounds) - 1).repeat(np.diff(stream.bounds))
+        pairs, slots = np.unique(records * len(self.words) + stream.ids, return_inverse=True)
+        return pairs // len(self.words), pairs % len(self.words), slots
+
+    def rest(self) -> Iterator[Stream]:
+        """The records that are not in the sample."""
+        ends = np.append(0, np.diff(self._bounds)[self._others].cumsum())
+        for part in shares(ends, _SAMPLE):
+            yield self._stream(self._others[slice(*np.searchsorted(ends, part[[0, -1]]))])

@@ -1,0 +1,97 @@
+"""Morfessor's files: lists of `count word`, and words with their morphs."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from fewform.data.forms import canonical
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted
+from fewform.formats import tsv
+from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.reading import TextFile, items_of
+
+Segmented = tuple[str, list[list[str]]]
+"""A word, and each of its segmentations."""
+SegmentedSource = (
+    FilePath
+    | TextFile
+    | Mapping[str, Sequence[str]]
+    | Iterable[Sequence[str] | Sentence | os.PathLike[str] | TextFile]
+)
+
+_COUNTED = re.compile(r"\s*([0-9]{1,18})\s+(\S+)\s*")
+_BETWEEN_ALTERNATIVES = re.compile(r"(?<=\S)\s*,\s+")
+_OTHER_JOINERS = re.compile(r"\s*(?:@@|[+\-=·|/])\s*")
+
+
+def counted_words(lines: Iterable[str]) -> tuple[Counter[str] | None, list[str]]:
+    """The counts, if every line is `count word`. Else None, and the lines that were read."""
+    counts: Counter[str] = Counter()
+    read = []
+    for line in lines:
+        read.append(line)
+        if match := _COUNTED.fullmatch(line.lstrip("\ufeff")):
+            counts[match[2]] += int(match[1])
+        elif line.lstrip("\ufeff").strip():
+            return None, read
+    return counts, []
+
+
+def segmented(source: SegmentedSource) -> Iterator[Segmented]:
+    """From files, a mapping from words to morphs, lists of morphs, or analysed sentences."""
+    if isinstance(source, Mapping):
+        for word, morphs in source.items():
+            yield word, _alternatives(word, morphs if isinstance(morphs, str) else " ".join(morphs))
+        return
+    for item in items_of(source):
+        if isinstance(item, os.PathLike | TextFile):
+            yield from _read(item if isinstance(item, TextFile) else TextFile(item))
+        elif isinstance(item, Sentence):
+            yield from _analysed([item])
+        else:
+            morphs = item.split() if isinstance(item, str) else list(item)
+            yield "".join(morphs), [morphs]
+
+
+def _analysed(sentences: Iterable[Sentence]) -> Iterator[Segmented]:
+    for sentence in sentences:
+        for word, analysis in zip(sentence.words, sentence.analyses or (), strict=False):
+            if analysis.morphs:
+                yield word, [list(analysis.morphs)]
+
+
+def _read(file: TextFile) -> Iterator[Segmented]:
+    if file.known_format not in ("text", "tsv"):
+        yield from _analysed(file.sentences())
+        return
+    for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
+        word, tab, rest = line.strip().partition("\t")
+        if not word or (word[0] == "#" and not tab):
+            continue
+        word, rest = tsv.unquoted(word.strip(), rest.partition("\t")[0].strip())
+        if not tab:
+            word, rest = [*word.split(None, 1), ""][:2]
+        try:
+            yield word, _alternatives(word, rest)
+        except InputError as error:
+            raise InputError(str(error), file.name, number) from None
+
+
+def _alternatives(word: str, text: str) -> list[list[str]]:
+    bare = canonical("".join(word.split())).lower()
+
+    def joins_up(morphs: list[str]) -> bool:
+        return canonical("".join(morphs)).lower() == bare
+
+    found = []
+    for one in [text] if joins_up(text.split()) else _BETWEEN_ALTERNATIVES.split(text):
+        morphs = one.split() if joins_up(one.split()) else _OTHER_JOINERS.sub(" ", one).split()
+        if not joins_up(morphs):
+            raise InputError(
+                f"the morphs {quoted(one)} do not join up to {quoted(word)}. Write the word, a "
+                "tab, and its morphs apart by spaces; ', ' comes between alternatives."
+            )
+        found.append(morphs)
+    return found

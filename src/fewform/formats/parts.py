@@ -1,0 +1,90 @@
+"""Cutting any text into parts that can be read, annotated and written apart from each other."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, groupby, islice
+from os import PathLike
+
+from fewform.data.sentence import Sentence
+from fewform.formats import tsv
+from fewform.formats.lines import STANDARD_INPUT, Excerpt, input_is_idle, read_lines
+from fewform.formats.reading import Text, TextFile, items_of, read
+from fewform.text.sentences import sentence_starts
+from fewform.text.tokenizer import Tokenizer
+
+Part = TextFile | list[Sentence]
+
+# Raw text in which no line ends a sentence is cut all the same, at this many times the size.
+_OVERRUN = 4
+
+
+def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
+    """Each has about `size` characters, or fewer if standard input is idle."""
+    for are_files, items in groupby(items_of(text), lambda i: isinstance(i, PathLike | TextFile)):
+        if not are_files:
+            yield from _grouped(read(items, tokenizer), size, is_live=False)
+            continue
+        for item in items:
+            assert isinstance(item, PathLike | TextFile)
+            file = item if isinstance(item, TextFile) else TextFile(item)
+            if file.known_format in ("text", "tsv", "conllu", "jsonl"):
+                yield from _excerpts(file, tokenizer, size)
+            else:
+                yield from _grouped(file.sentences(tokenizer), size, file.path == STANDARD_INPUT)
+
+
+def sentences_of(part: Part, tokenizer: Tokenizer) -> list[Sentence]:
+    return list(part.sentences(tokenizer)) if isinstance(part, TextFile) else part
+
+
+def _grouped(sentences: Iterable[Sentence], size: int, is_live: bool) -> Iterator[Part]:
+    """The sentences of one row stay together."""
+    held: list[Sentence] = []
+    length = 0
+    for sentence in sentences:
+        if length >= size and (sentence.row is None or sentence.row is not held[-1].row):
+            yield held
+            held, length = [], 0
+        held.append(sentence)
+        length += len(sentence.text) + 1
+        if is_live and sentence.row is None and input_is_idle():
+            yield held
+            held, length = [], 0
+    if held:
+        yield held
+
+
+def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
+    kind, is_live = file.known_format, file.path == STANDARD_INPUT
+    by_line = kind == "jsonl" or (kind == "text" and (file.tokenized or tokenizer.unit == "line"))
+    by_sentence = kind == "text" and not by_line and tokenizer.unit == "sentence"
+    lines = read_lines(file.path, file.encoding)
+    held: list[str] = []
+    heading: list[str] = []
+    first, offset, length = 1, 0, 0
+    if kind == "tsv":
+        top = list(islice(lines, tsv.LINES_ABOVE_HEADER))
+        lines = chain(top, lines)
+        heading = top[slice(*tsv.header_place(top))]
+
+    def excerpt() -> TextFile:
+        nonlocal held, first, offset, length
+        above = heading if first > 1 else []  # Each part needs the columns' names.
+        found = Excerpt(file.name, "".join(above + held), first - len(above), offset)
+        held, first, offset, length = [], first + len(held), offset + length, 0
+        return replace(file, path=found, format=kind)
+
+    for line in lines:
+        if by_sentence and length >= size and (length >= _OVERRUN * size or _ends(held[-1], line)):
+            yield excerpt()
+        held.append(line)
+        length += len(line)
+        if (by_line or line.isspace()) and (length >= size or (is_live and input_is_idle())):
+            yield excerpt()
+    if held:
+        yield excerpt()
+
+
+def _ends(line: str, following: str) -> bool:
+    """Whether a sentence ends with `line`."""
+    return len(line) in sentence_starts(line + following.lstrip())

@@ -1,0 +1,63 @@
+"""Numbering 64-bit keys, and finding them again, at a few nanoseconds each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewform.data.arrays import Ids
+from fewform.learn.jit import kernel
+
+Keys = NDArray[np.uint64]
+
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class KeyTable:
+    """Open addressing, at most half full."""
+
+    def __init__(self, keys: Keys) -> None:
+        """Numbers keys in the order met."""
+        bits = max(2 * keys.size - 1, 2).bit_length()
+        self._slots, self._shift = np.full(1 << bits, -1, np.int32), np.uint64(64 - bits)
+        self.numbers = np.empty(keys.shape, np.int32)
+        firsts, found = np.empty(keys.size, np.int32), np.empty(keys.size, np.uint64)
+        flat = np.ascontiguousarray(keys).ravel()
+        count = _insert(flat, self._slots, self._shift, self.numbers.ravel(), firsts, found)
+        self.firsts, self.keys = firsts[:count].copy(), found[:count].copy()
+
+    def find(self, keys: Keys) -> Ids:
+        """Each key's number, or -1."""
+        numbers = np.empty(keys.shape, np.int32)
+        _find(
+            np.ascontiguousarray(keys).ravel(), self._slots, self._shift, self.keys, numbers.ravel()
+        )
+        return numbers
+
+
+@kernel
+def _insert(
+    keys: Keys, slots: Ids, shift: np.uint64, numbers: Ids, firsts: Ids, found: Keys
+) -> int:
+    count, mask = 0, len(slots) - 1
+    for i in range(len(keys)):
+        slot = np.int64((keys[i] * _SCATTER) >> shift)
+        while slots[slot] >= 0 and found[slots[slot]] != keys[i]:
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            slots[slot], firsts[count], found[count] = count, i, keys[i]
+            count += 1
+        numbers[i] = slots[slot]
+    return count
+
+
+@kernel
+def _find(keys: Keys, slots: Ids, shift: np.uint64, found: Keys, numbers: Ids) -> None:
+    mask = len(slots) - 1
+    # The first loop has no branch, so its reads from memory overlap.
+    for i in range(len(keys)):
+        numbers[i] = slots[(keys[i] * _SCATTER) >> shift]
+    for i in range(len(keys)):
+        if numbers[i] >= 0 and found[numbers[i]] != keys[i]:
+            slot = np.int64((keys[i] * _SCATTER) >> shift)
+            while slots[slot] >= 0 and found[slots[slot]] != keys[i]:
+                slot = (slot + 1) & mask
+            numbers[i] = slots[slot]

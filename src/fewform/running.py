@@ -1,0 +1,46 @@
+"""From files to output. Parts are read, annotated and rendered apart, and joined in order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fewform import progress
+from fewform.annotator import Pipeline
+from fewform.formats.lines import STANDARD_INPUT, is_a_stream
+from fewform.formats.parts import Part
+from fewform.formats.reading import TextFile
+from fewform.formats.writing import Writer
+from fewform.learn.parallel import single_threaded_blas
+from fewform.learn.remote import Executor, process_map, using
+
+
+@dataclass(frozen=True)
+class _Job:
+    pipeline: Pipeline
+    writer: Writer
+
+    def __call__(self, part: Part) -> tuple[Any, int]:
+        sentences = self.pipeline(part)
+        return self.writer.render(sentences), sum(map(len, sentences))
+
+
+def written(
+    pipeline: Pipeline,
+    files: Sequence[TextFile],
+    writer: Writer,
+    workers: int | None,
+    executor: Executor | None,
+) -> Iterator[str]:
+    # Workers read ahead, so they would hold back the answer to a line that someone has typed.
+    if any(file.path == STANDARD_INPUT for file in files) and is_a_stream():
+        workers = 1
+
+    def rendered() -> Iterator[Any]:
+        with progress.step("Tokens") as advance, using(executor), single_threaded_blas():
+            for piece, tokens in process_map(
+                _Job(pipeline, writer), pipeline.parts(files), workers
+            ):
+                advance(tokens)
+                yield piece
+
+    return writer.join(rendered())

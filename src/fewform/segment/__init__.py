@@ -1,0 +1,1 @@
+"""Splitting words into morphs, from a word list."""

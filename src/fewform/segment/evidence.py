@@ -1,0 +1,83 @@
+"""What the user knows of the morphs: affixes, stems and segmented words."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewform.data.arrays import Floats
+from fewform.data.morphs import KINDS, Cuts, cuts_of
+from fewform.data.prototypes import Prototypes
+from fewform.errors import InputError, quoted
+from fewform.formats.morphs import Segmented
+from fewform.learn.hashing import KeyTable
+from fewform.segment.letters import LONGEST_WORD, Letters, form_of
+
+WORD = "word"
+JOINER = "+"
+
+_NAMES = {name: kind for kind in (*KINDS, WORD) for name in (kind, kind + "s", kind + "es")}
+_SHORTEST_REST = 3
+
+
+def labelled_cuts(words: Iterable[Segmented]) -> dict[str, Cuts]:
+    """By form. Of several segmentations, the first counts."""
+    found: dict[str, Cuts] = {}
+    for _, (morphs, *_) in words:
+        forms = [form_of(morph)[0] for morph in morphs if morph]
+        if 0 < len(form := "".join(forms)) <= LONGEST_WORD:
+            found.setdefault(form, cuts_of(forms))
+    return found
+
+
+@dataclass(frozen=True)
+class Evidence:
+    known: dict[str, list[str]]
+    """The morphs of each kind."""
+    labelled: dict[str, Cuts]
+
+    @classmethod
+    def of(cls, prototypes: Prototypes, labelled: Mapping[str, Cuts]) -> "Evidence":
+        listed: dict[str, list[str]] = {}
+        for label in prototypes.labels.values():
+            if label.name.lower() not in _NAMES:
+                message = (
+                    f"a segmenter has no {quoted(label.name)}. Write prefix, stem, suffix or word."
+                )
+                raise InputError(message, prototypes.source, label.line)
+            entries = [*label.words, *(pattern.value for pattern in label.patterns)]
+            listed.setdefault(_NAMES[label.name.lower()], []).extend(entries)
+        words = labelled_cuts((word, [word.split(JOINER)]) for word in listed.pop(WORD, ()))
+        known = {
+            kind: sorted({form_of(morph.strip("-=") or morph)[0] for morph in morphs})
+            for kind, morphs in listed.items()
+        }
+        return cls(known, {**labelled, **words})
+
+    def given(self, words: list[str], letters: Letters) -> Floats:
+        """For each gap of a labelled word, 1 or 0, and -1 for the others."""
+        given = np.full(len(letters.codes), -1, np.float32)
+        for word, start in zip(words, letters.starts.tolist(), strict=False):
+            if (cuts := self.labelled.get(word)) is not None:
+                given[start : start + len(word)] = 0
+                given[[start + cut for cut in cuts]] = 1
+        return given[letters.gaps.places]
+
+    def told(self, letters: Letters) -> Floats:
+        """1 at a gap that splits a known morph off its word's edge, and -1 inside a known stem."""
+        gaps = letters.gaps
+        told = np.zeros(len(gaps.words), np.float32)
+        for kind, morphs in self.known.items():
+            left, right = letters.parts_in(KeyTable(Letters.of(morphs).word_keys), gaps)
+            if kind == "stem":
+                ends = np.zeros(len(letters.lengths), np.int64)
+                ends[gaps.words[left >= 0]] = gaps.before[left >= 0]
+                is_stem = KeyTable(Letters.of(morphs).word_keys).find(letters.word_keys) >= 0
+                ends[is_stem] = letters.lengths[is_stem]
+                told += gaps.before == ends[gaps.words]
+                told -= 2 * (gaps.before < ends[gaps.words])
+            elif kind == "prefix":
+                told += (left >= 0) & (gaps.after >= _SHORTEST_REST)
+            else:
+                told += (right >= 0) & (gaps.before >= _SHORTEST_REST)
+        return told.clip(-1, 1)

@@ -1,0 +1,107 @@
+"""Which morphs are prefixes, stems and suffixes, and which words to ask about."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, combinations
+
+import numpy as np
+
+from fewform.data.advice import Suggestion
+from fewform.data.morphs import Analysis, Morph, cut_at
+from fewform.segment.evidence import JOINER, Evidence
+from fewform.segment.letters import Letters, form_of
+from fewform.segment.model import CUT, SegmentModel
+
+_COUNTED_WORDS = 20_000
+_EXAMPLES = 5
+_CANDIDATES = 8000
+_CONTEXTS = [(1, 1), (2, 1), (1, 2), (3, 0), (0, 3)]
+_SETTLED = 0.3
+_CHOICES = 9
+
+
+class Inventory:
+    def __init__(self, model: SegmentModel, known: Mapping[str, Sequence[str]]) -> None:
+        self._model = model
+        self._known = {morph: kind for kind, morphs in known.items() for morph in morphs}
+        self._counts = Counter(chain.from_iterable(model.split(model.words[:_COUNTED_WORDS])))
+
+    def kinds(self, morphs: Sequence[str]) -> list[str]:
+        """The stem is the morph that is longest for how common it is. A compound has several."""
+        if len(morphs) == 1:
+            return ["stem"]
+        scores = list(map(self._score, morphs))
+        least = min(max(scores), 1.0)
+        kinds, other = [], "prefix"
+        for score in scores:
+            other = "suffix" if score >= least else other
+            kinds.append("stem" if score >= least else other)
+        return kinds
+
+    def _score(self, morph: str) -> float:
+        form = form_of(morph)[0]
+        told = {"stem": 20, None: 0}.get(self._known.get(form), -20)
+        return 0.7 * len(form) - math.log(1 + self._counts[form]) + told
+
+    def analyses(self, words: Sequence[str]) -> list[Analysis]:
+        morphs, verdicts = self._model.split_with_verdicts(words)
+        sure, found, done = ((verdicts[verdicts >= CUT] - CUT) / 100).tolist(), [], 0
+        for own in morphs:
+            found.append(Analysis(own, self.kinds(own), sure[done : done + len(own) - 1]))
+            done += len(own) - 1
+        return found
+
+    def morphs(self) -> list[Morph]:
+        """Commonest first, each with the commonest words that have it."""
+        model, having = self._model, dict[tuple[str, str], list[list[str]]]()
+        words = [model.words[i] for i in np.argsort(-model.counts, kind="stable").tolist()]
+        for morphs in model.split(words):
+            for key in dict.fromkeys(zip(morphs, self.kinds(morphs), strict=True)):
+                having.setdefault(key, []).append(morphs)
+        found = [
+            Morph(text, kind, len(own), list(map(JOINER.join, own[:_EXAMPLES])))
+            for (text, kind), own in having.items()
+        ]
+        return sorted(found, key=lambda morph: (-morph.words, morph.text, morph.kind))
+
+
+def suggestions(
+    model: SegmentModel, evidence: Evidence, wanted: int, without: frozenset[str]
+) -> list[Suggestion]:
+    """Each pick is the word whose gaps share their contexts with the most doubt in the list.
+
+    A context that a labelled or picked word has counts for less from then on.
+    """
+    words = model.words[: max(_CANDIDATES, wanted)]
+    letters, (morphs, verdicts) = Letters.of(words), model.split_with_verdicts(words)
+    gaps, chances = letters.gaps, verdicts[letters.gaps.places] % CUT / 100
+    doubt = chances * (1 - chances)
+    groups = np.array([letters.groups(*context) for context in _CONTEXTS], np.int64)
+    groups += (len(doubt) * np.arange(len(groups)))[:, None]
+    worth = np.sqrt(np.bincount(groups.ravel(), np.tile(doubt, len(groups)), groups.size))
+    is_open = np.array([w not in evidence.labelled and w not in without for w in words])
+    is_open &= np.array([JOINER not in word and len(word.split()) == 1 for word in words])
+    np.multiply.at(worth, groups[:, evidence.given(words, letters) >= 0], _SETTLED)
+    sure = np.exp(np.bincount(gaps.words, np.log(np.maximum(chances, 1 - chances)), len(words)))
+    found = []
+    for _ in range(min(wanted, int(is_open.sum()))):
+        gains = np.bincount(gaps.words, np.sqrt(doubt) * worth[groups].sum(axis=0), len(words))
+        best = int(np.where(is_open, gains / np.sqrt(letters.lengths), -1).argmax())
+        own, is_open[best] = np.flatnonzero(gaps.words == best), False
+        worth[groups[:, own]] *= _SETTLED
+        alike = np.isin(groups[-1], groups[-1, own[doubt[own].argsort()[-1:]]])
+        similar = [words[row] for row in np.unique(gaps.words[alike])[:7].tolist() if row != best]
+        guess, count = JOINER.join(morphs[best]), int(model.counts[best])
+        found.append(Suggestion(words[best], guess, round(float(sure[best]), 4), count, similar))
+    return found
+
+
+def choices(model: SegmentModel, word: str) -> list[str]:
+    """The guess, and the segmentations that differ from it at its least sure gaps."""
+    verdicts = model.split_with_verdicts([word])[1][1:-1].astype(int)
+    cuts, margins = set(np.flatnonzero(verdicts >= CUT).tolist()), np.abs(verdicts % CUT - 50)
+    unsure = sorted(range(1, len(word)), key=margins.__getitem__)[:6]
+    flips = [set(gaps) for size in range(4) for gaps in combinations(unsure, size)]
+    flips.sort(key=lambda gaps: sum(math.atanh(margins[gap] / 51) + 0.01 for gap in gaps))
+    return [JOINER.join(cut_at(word, sorted(cuts ^ gaps))) for gaps in flips[:_CHOICES]]

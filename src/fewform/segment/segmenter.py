@@ -1,0 +1,249 @@
+"""The segmenter that users see."""
+
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import regex
+
+from fewform import store
+from fewform.annotator import Content, Refinable
+from fewform.data.advice import Suggestion
+from fewform.data.arrays import Longs
+from fewform.data.knowledge import Knowledge
+from fewform.data.morphs import KINDS, Analysis, Cuts, Morph
+from fewform.data.prototypes import Prototypes
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted, warn
+from fewform.formats import morphs as morph_format
+from fewform.formats import prototypes as prototype_format
+from fewform.formats.lines import read_lines
+from fewform.formats.morphs import SegmentedSource
+from fewform.formats.prototypes import PrototypeSource
+from fewform.formats.reading import Text, TextFile, describe, items_of, sentences_in
+from fewform.learn.hashing import KeyTable
+from fewform.learn.parallel import single_threaded_blas
+from fewform.segment import inventory
+from fewform.segment.evidence import JOINER, WORD, Evidence, labelled_cuts
+from fewform.segment.letters import Letters, form_of
+from fewform.segment.model import SegmentModel, is_word, may_begin, verdicts_of
+from fewform.segment.settings import SegmenterSettings
+from fewform.segment.student import Student
+from fewform.text.tokenizer import Tokenizer
+
+_SMALL_LIST = 500
+_REMEMBERED = 200_000
+_NOT_IN_WORDS = regex.compile(r"[\p{L}\p{N}\p{M}\p{Terminal_Punctuation}\p{Ps}\p{Pe}\"“”„«»/]")
+
+
+@dataclass(kw_only=True, eq=False)
+class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
+    """Splits words into morphs, having learnt from a word list."""
+
+    KIND: ClassVar[str] = "segmenter"
+    LAYER: ClassVar[str] = "morphs"
+
+    def fit(
+        self,
+        text: Text | Mapping[str, int],
+        *,
+        prototypes: PrototypeSource | None = None,
+        labeled: SegmentedSource | None = None,
+    ) -> Self:
+        """Learns from running text, files of `count word`, a list of words, or their counts.
+
+        `prototypes` lists known morphs, as in `{"suffix": ["ed", "ing"]}`. `labeled` is a path, or
+        a mapping such as `{"walked": ["walk", "ed"]}`, or lists of morphs.
+        """
+        self.check()
+        evidence = self._evidence(prototypes, labeled)
+        counts, self._letters_too = self._count(text)
+        if len(counts) < _SMALL_LIST:
+            warn(f"the list is small, with {len(counts):,} words. Expect little below 2,000.")
+        return self._learn(counts, *evidence)
+
+    def relearn(
+        self, *, prototypes: PrototypeSource | None = None, labeled: SegmentedSource | None = None
+    ) -> Self:
+        """Gives what `fit` would give on the same words with this evidence."""
+        self.check()
+        return self._learn(self._counts(), *self._evidence(prototypes, labeled))
+
+    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
+        self._learn(self._counts(), prototypes, self._labelled)
+
+    def _counts(self) -> dict[str, int]:
+        pairs = zip(self.fitted.words, self.fitted.counts.tolist(), strict=True)
+        return {word: count for word, count in pairs if count}
+
+    @staticmethod
+    def _evidence(
+        prototypes: PrototypeSource | None, labeled: SegmentedSource | None
+    ) -> tuple[Prototypes, dict[str, Cuts]]:
+        listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
+        labelled = labelled_cuts(morph_format.segmented(labeled or ()))
+        if labeled and not labelled:
+            raise InputError(
+                "the labelled file has no segmented words. Write word<TAB>morph morph."
+            )
+        return listed, labelled
+
+    def _count(self, text: Text | Mapping[str, int]) -> tuple[dict[str, int], str]:
+        """Each form's count, and the marks that listed words hold, which raw text should keep."""
+        listed, running = Counter(text if isinstance(text, Mapping) else ()), Counter[str]()
+        for item in () if isinstance(text, Mapping) else items_of(text):
+            file = TextFile(item) if isinstance(item, os.PathLike) else item
+            if isinstance(file, str) and len(file.split()) == 1:
+                listed[file.strip()] += 1
+                continue
+            if isinstance(file, TextFile) and file.known_format == "text":
+                lines = read_lines(file.path, file.encoding)
+                counted, first_lines = morph_format.counted_words(lines)
+                listed.update(counted)
+                sentences = self._splitter.split(chain(first_lines, lines), file.tokenized)
+            else:
+                sentences = iter(sentences_in(file, self._splitter))
+            running.update(chain.from_iterable(sentence.words for sentence in sentences))
+        counts: dict[str, int] = {}
+        for word, count in chain(listed.items(), running.items()):
+            if is_word(word) and "\0" not in word:
+                form = word if word.isascii() and word.islower() else form_of(word)[0]
+                counts[form] = min(counts.get(form, 0) + max(count, 1), 2**62)
+        if not counts:
+            source = "the list" if isinstance(text, Mapping) else describe(text, "the list")
+            raise InputError("holds no words. Give running text, or lines of `count word`.", source)
+        marks = set("".join(word for word in listed if not word.isalpha() and is_word(word)))
+        return counts, _NOT_IN_WORDS.sub("", "".join(sorted(marks))).strip()
+
+    def _learn(
+        self, counts: Mapping[str, int], prototypes: Prototypes, labelled: dict[str, Cuts]
+    ) -> Self:
+        evidence = Evidence.of(prototypes, labelled)
+        words, others = _chosen(counts, evidence.labelled, self.max_words)
+        letters, numbers = Letters.of(words), np.array([counts.get(w, 0) for w in words + others])
+        chances, cuts = np.zeros(0, np.float32), None
+        with single_threaded_blas():
+            if len(letters.gaps.words) and self.method == "loglinear":
+                from fewform.segment import loglinear
+
+                chances, cuts = loglinear.train(words, letters, evidence, self)
+            elif len(letters.gaps.words):
+                from fewform.segment import training
+
+                chances = training.cut_chances(words, letters, numbers[: len(words)], evidence)
+        verdicts = verdicts_of(chances, cuts) * may_begin(letters.codes[letters.gaps.places])
+        table = KeyTable(Letters.of(words + others).word_keys)
+        student = Student.of(letters, table, chances if cuts is None else cuts * 1.0, self.seed)
+        self.model_ = SegmentModel(words + others, numbers, letters.by_place(verdicts), student)
+        self._settle(prototypes, labelled)
+        return self
+
+    def _settle(self, prototypes: Prototypes, labelled: dict[str, Cuts]) -> None:
+        self._knowledge, self._labelled = Knowledge(prototypes), labelled
+        self._all_evidence = Evidence.of(prototypes, labelled)
+        self._remembered: dict[str, Analysis] = {}
+        vars(self).pop("_inventory", None)
+
+    def predict(self, words: Text) -> list[list[str]]:
+        """The morphs of each string in a list, or of each token of files and token lists."""
+        items: list[Any] = list(items_of(words))
+        if not set(map(type, items)) <= {str}:
+            items = list(chain.from_iterable(map(self._tokens_in, items)))
+        return self.fitted.split(items)
+
+    def _tokens_in(self, item: Any) -> Iterator[str]:
+        sentences = [Sentence([item], item)] if isinstance(item, str) else None
+        return chain.from_iterable(s.words for s in sentences or sentences_in(item, self.tokenizer))
+
+    def annotate_in_place(self, sentences: list[Sentence]) -> None:
+        if len(self._remembered) > _REMEMBERED:
+            self._remembered = {}
+        known = self._remembered
+        new = list({word for sentence in sentences for word in sentence.words}.difference(known))
+        known.update(zip(new, self._inventory.analyses(new), strict=True))
+        for sentence in sentences:
+            sentence.analyses = list(map(known.__getitem__, sentence.words))
+
+    def morphs(self, kind: str | None = None) -> list[Morph]:
+        """The learnt morphs, or those of one kind: "prefix", "stem" or "suffix"."""
+        if kind not in (None, *KINDS):
+            raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+        return [morph for morph in self._inventory.morphs() if kind in (None, morph.kind)]
+
+    @cached_property
+    def _inventory(self) -> inventory.Inventory:
+        return inventory.Inventory(self.fitted, self._all_evidence.known)
+
+    def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
+        return inventory.suggestions(self.fitted, self._all_evidence, wanted, without)
+
+    def choices(self, word: str) -> list[str]:
+        return inventory.choices(self.fitted, word) if word else []
+
+    def entry(self, word: str, answer: str) -> tuple[str, str]:
+        morphs = answer.replace(JOINER, " ").split()
+        if form_of("".join(morphs))[0] != word:
+            raise InputError(f"{quoted(answer)} does not spell {word}. Put + between its morphs.")
+        return WORD, JOINER.join(morphs)
+
+    def guesses(self) -> tuple[list[str], Longs, list[str]]:
+        words = self.fitted.words[: self.max_words]
+        return words, self.fitted.counts[: len(words)], list(map(JOINER.join, self.predict(words)))
+
+    @property
+    def labels_(self) -> list[str]:
+        return list(KINDS)
+
+    def summary(self) -> str:
+        return f"{len(self.fitted.words):,} words; `fewform morphs` lists their morphs"
+
+    @property
+    def knowledge_(self) -> Knowledge:
+        return self._knowledge
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self._labelled)
+
+    @property
+    def _splitter(self) -> Tokenizer:
+        return Tokenizer(self.unit, self.word_characters)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        learnt = getattr(self, "_letters_too", "")
+        return replace(self._splitter, word_characters=self.word_characters + learnt)
+
+    def _content(self) -> Content:
+        return {"word_characters": self._letters_too}, self.fitted.to_stored() | {
+            "knowledge": store.pack(self._knowledge.to_json()),
+            "labelled": store.pack(self._labelled),
+        }
+
+    def _restore(self, stored: store.Stored) -> None:
+        self.model_ = SegmentModel.from_stored(stored)
+        self._letters_too = str(stored.values["word_characters"])
+        labelled = {w: tuple(cuts) for w, cuts in store.unpack(stored.arrays["labelled"]).items()}
+        store.require(*(0 < cut < len(word) for word, cuts in labelled.items() for cut in cuts))
+        knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
+        self._settle(knowledge.prototypes, labelled)
+
+
+def _chosen(
+    counts: Mapping[str, int], labelled: Iterable[str], most: int
+) -> tuple[list[str], list[str]]:
+    """The words to learn from and the others, in orders that do not depend on the list's."""
+    words = sorted(counts)
+    if len(words) > most:
+        # Half are the commonest. The rest are drawn evenly, since most words in use are rare.
+        words.sort(key=lambda word: zlib.crc32(word.encode()))
+        common = set(sorted(words, key=counts.__getitem__, reverse=True)[: most // 2])
+        words.sort(key=common.__contains__, reverse=True)
+    chosen = {*words[:most], *labelled}
+    return sorted(sorted(chosen), key=len), [word for word in words[most:] if word not in chosen]

@@ -1,0 +1,33 @@
+"""Every setting of a segmenter."""
+
+from dataclasses import dataclass
+
+from fewform.estimator import Settings, setting
+from fewform.formats.names import UNITS
+
+METHODS = ("lattice", "loglinear")
+
+
+@dataclass(kw_only=True, eq=False)
+class SegmenterSettings(Settings):
+    method: str = setting("lattice", choices=METHODS)
+    """"lattice" is the most accurate; "loglinear" is the model of Poon, Cherry and Toutanova."""
+    unit: str = setting("line", choices=UNITS)
+    max_words: int = setting(20_000, least=1)
+    """How many words are learnt from. The others only show which strings are words."""
+
+    # The rest belong to "loglinear".
+    lexicon_weight: float = setting(0.5, most=100)
+    """The cost of each character of the distinct morphs."""
+    corpus_weight: float = setting(40.0, most=200)
+    """The cost of a word's number of morphs over its length."""
+    context: int = setting(3, most=5)
+    """How many characters on each side of a morph make its context. 0 is for none."""
+    rate: float = setting(0.005, most=10)
+    variance: float = setting(0.05, least=1e-6)
+    """Of the Gaussian prior on each weight."""
+    iterations: int = setting(40)
+    samples: int = setting(1, least=1)
+    """Sweeps of each Gibbs sampler for one gradient."""
+    annealing: int = setting(25, least=1)
+    """Sweeps in which the temperature falls from 10 to 0.1."""

@@ -1,0 +1,118 @@
+"""Learning from segmented words: a semi-Markov CRF on top of what was learnt without them.
+
+score = Σ over cuts of (the unlabelled log odds + θ·(its contexts, its cues))
+      + Σ over morphs of θ·(the morph, and its length, each with its place in the word)
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from fewform.data.arrays import Doubles, Floats, Longs
+from fewform.learn.hashing import KeyTable
+from fewform.learn.jit import kernel
+from fewform.learn.matrices import Sparse
+from fewform.learn.optimize import minimise
+from fewform.segment.letters import ALL, Letters
+
+CONTEXTS = [
+    *((reach, 0) for reach in (1, 2, 3, 4, 5, 6, ALL)),
+    *((0, reach) for reach in (1, 2, 3, 4, 5, 6, ALL)),
+    *((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3)),
+]
+
+# The penalty on the weights is higher for a few words, which may well be unusual.
+_PENALTY, _PENALTY_OF_ONE = 0.3, 20.0
+_CUE_SCALE, _MORPH_SCALE = 0.3, 1.5
+_ITERATIONS = 70
+_RANGE = -40, 20
+# So many labelled words halve the trust in the unlabelled log odds.
+_HALF_TRUST = 20
+
+
+def cut_chances(letters: Letters, cues: Floats, log_odds: Floats, given: Floats) -> Floats:
+    """For each gap. `given` is 1 or 0 in a labelled word, and else -1. `cues` is cues × gaps."""
+    gaps, spans = letters.gaps, letters.spans
+    log_odds = log_odds.clip(-5.8, 5.8)
+    taught = np.flatnonzero(given >= 0)
+    words = np.unique(gaps.words[taught])
+    offsets = log_odds * (0.5 + 0.5 * _HALF_TRUST / (_HALF_TRUST + len(words)))
+    dense = np.vstack([_CUE_SCALE * cues, 0.5 * log_odds, np.full_like(log_odds, 2)]).T
+
+    keys = letters.context_keys(CONTEXTS, gaps)
+    contexts = KeyTable(keys[taught])
+    places = 2 * (letters.codes[spans.starts - 1] == 0) + (letters.codes[spans.ends] == 0)
+    lengths, morphs = np.minimum(spans.ends - spans.starts, 12), 5 * spans.morphs + 52
+    span_keys = np.stack([13 * places + lengths, morphs + places, morphs + 4], 1).astype(np.uint64)
+    is_taught = np.zeros(len(letters.lengths), np.bool_)
+    is_taught[words] = True
+    in_words = np.flatnonzero(is_taught.repeat(np.diff(spans.bounds)))
+    kinds, scales = KeyTable(span_keys[in_words]), np.array([1, _MORPH_SCALE, _MORPH_SCALE])
+
+    is_cut = letters.by_place(given, 1) == 1
+    starts, ends, passed = spans.starts[in_words], spans.ends[in_words], is_cut.cumsum()
+    is_morph = is_cut[starts] & is_cut[ends] & (passed[ends - 1] == passed[starts])
+    by_gap, by_span = _matrix(contexts, np.ones(len(CONTEXTS))), _matrix(kinds, scales)
+    own_dense, truth = dense[taught].astype(np.float64), given[taught]
+    penalty = _PENALTY + _PENALTY_OF_ONE / len(words)
+    borders = np.cumsum([len(contexts.keys), len(kinds.keys)])
+
+    def objective(weights: Doubles) -> tuple[float, Doubles]:
+        for_contexts, for_spans, for_cues = np.split(weights, borders)
+        cuts = (by_gap @ for_contexts + own_dense @ for_cues + offsets[taught]).clip(*_RANGE)
+        pieces = (by_span @ for_spans).clip(*_RANGE)
+        log_z, cut_shares, span_shares = marginals(letters.lengths[words], cuts, pieces)
+        errors = cut_shares - truth
+        parts = errors @ by_gap, (span_shares - is_morph) @ by_span, errors @ own_dense
+        value = log_z - cuts @ truth - pieces @ is_morph + penalty / 2 * weights @ weights
+        return float(value), np.concatenate(parts) + penalty * weights
+
+    weights = minimise(objective, np.zeros(borders[-1] + dense.shape[1]), _ITERATIONS)
+    for_contexts, for_spans, for_cues = np.split(weights, borders)
+    cuts = np.append(for_contexts, 0)[contexts.find(keys)].sum(axis=1) + dense @ for_cues + offsets
+    pieces = np.append(for_spans, 0)[kinds.find(span_keys)] @ scales
+    chances = marginals(letters.lengths, cuts, pieces)[1]
+    # A long word whose weights overflow keeps its unlabelled guess.
+    chances = np.where(np.isfinite(chances), chances, expit(log_odds))
+    return np.where(given >= 0, given, chances).astype(np.float32)
+
+
+def _matrix(table: KeyTable, scales: Doubles) -> Sparse:
+    rows, columns = len(table.numbers), len(scales)
+    parts = np.tile(scales, rows), table.numbers.ravel(), np.arange(rows + 1) * columns
+    return sparse.csr_array(parts, (rows, len(table.keys)))
+
+
+def marginals(lengths: Longs, cuts: Doubles, spans: Doubles) -> tuple[float, Doubles, Doubles]:
+    """Σ log Z, and the chance of each cut and each span, from their scores."""
+    if len(cuts) != (lengths - 1).sum() or len(spans) != (lengths * (lengths + 1) // 2).sum():
+        raise ValueError("the scores do not fit the words")
+    cuts, spans = np.exp(cuts.clip(*_RANGE)), np.exp(spans.clip(*_RANGE))
+    return _marginals(lengths, cuts, spans, np.empty((2, lengths.max() + 1))), cuts, spans
+
+
+@kernel
+def _marginals(lengths: Longs, cuts: Doubles, spans: Doubles, scratch: Doubles) -> float:
+    """Turns the weights into chances. α_j = cut_j Σ_i α_i w(i, j), and β likewise from the end."""
+    alpha, beta = scratch[0], scratch[1]
+    gap, span, log_z = -1, 0, 0.0
+    for length in lengths:
+        for i in range(length + 1):
+            alpha[i] = i == 0
+        for i in range(length):
+            alpha[i] *= cuts[gap + i] if i else 1.0
+            for j in range(i + 1, length + 1):
+                alpha[j] += alpha[i] * spans[span]
+                span += 1
+        log_z += np.log(alpha[length])
+        beta[length], back = 1 / alpha[length], span
+        for i in range(length - 1, -1, -1):
+            onward = 0.0
+            for j in range(length, i, -1):
+                back -= 1
+                onward += spans[back] * beta[j]
+                spans[back] *= alpha[i] * beta[j]
+            if i:
+                beta[i], cuts[gap + i] = onward * cuts[gap + i], onward * alpha[i]
+        gap += length - 1
+    return log_z

@@ -1,0 +1,36 @@
+"""The default method: a network guesses, a lattice of morphs refines, and a network decides."""
+
+import numpy as np
+from scipy.special import expit
+
+from fewform import progress
+from fewform.data.arrays import Floats, Longs
+from fewform.learn.network import fitted_networks
+from fewform.segment import cues
+from fewform.segment.evidence import Evidence
+from fewform.segment.lattice import Lattice, letter_chances
+from fewform.segment.letters import Letters, codes_of
+
+_KNOWN_MORPH = 1.5
+_DASHES, _AT_A_DASH = codes_of("-‐‑–=_/ "), 5.0
+
+
+def cut_chances(words: list[str], letters: Letters, counts: Longs, evidence: Evidence) -> Floats:
+    """The chance that each gap is a boundary."""
+    first_network, *later_networks = fitted_networks("segment")
+    with progress.step("Finding morphs", 1 + len(later_networks)) as advance:
+        chances, told = letter_chances(letters), _KNOWN_MORPH * evidence.told(letters)
+        is_dash, places = np.isin(letters.codes, _DASHES), letters.gaps.places
+        told += _AT_A_DASH * (is_dash[places] | is_dash[places - 1])
+        first = found = cues.first_cues(letters, counts, chances)
+        log_odds = cues.scores(first_network, first) + told
+        lattice = Lattice(letters, chances, evidence.known)
+        for network in later_networks:
+            advance(1)
+            found = cues.second_cues(first, letters, lattice, log_odds)
+            log_odds = cues.scores(network, found) + told
+    if (given := evidence.given(words, letters)).max() < 0:
+        return expit(log_odds)
+    from fewform.segment import supervised
+
+    return supervised.cut_chances(letters, cues.stacked(found)["pairs"][:, 0], log_odds, given)
