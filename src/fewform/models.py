@@ -8,7 +8,13 @@ from fewform import store
 from fewform.errors import InputError, quoted
 
 # By name, so that opening one kind does not wait for the others' imports.
-_CLASSES = {"tagger": "Tagger", "fields": "FieldExtractor", "segmenter": "Segmenter"}
+_CLASSES = {
+    "tagger": "Tagger",
+    "fields": "FieldExtractor",
+    "segmenter": "Segmenter",
+    "bilingual": "BilingualTagger",
+    "parser": "Parser",
+}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from fewform import progress
 from fewform.annotator import Pipeline
+from fewform.errors import warn
 from fewform.formats.lines import STANDARD_INPUT, is_a_stream
 from fewform.formats.parts import Part
 from fewform.formats.reading import TextFile
@@ -19,9 +20,10 @@ class _Job:
     pipeline: Pipeline
     writer: Writer
 
-    def __call__(self, part: Part) -> tuple[Any, int]:
+    def __call__(self, part: Part) -> tuple[Any, int, int]:
         sentences = self.pipeline(part)
-        return self.writer.render(sentences), sum(map(len, sentences))
+        fallbacks = sum(sentence.tree.fallback for sentence in sentences if sentence.tree)
+        return self.writer.render(sentences), sum(map(len, sentences)), fallbacks
 
 
 def written(
@@ -36,11 +38,13 @@ def written(
         workers = 1
 
     def rendered() -> Iterator[Any]:
+        job, total = _Job(pipeline, writer), 0
         with progress.step("Tokens") as advance, using(executor), single_threaded_blas():
-            for piece, tokens in process_map(
-                _Job(pipeline, writer), pipeline.parts(files), workers
-            ):
+            for piece, tokens, fallbacks in process_map(job, pipeline.parts(files), workers):
                 advance(tokens)
+                total += fallbacks
                 yield piece
+        if total:
+            warn(f"{total:,} sentence(s) got a fallback tree. JSON Lines output flags them.")
 
     return writer.join(rendered())

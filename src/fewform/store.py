@@ -81,6 +81,16 @@ def require(*conditions: object) -> None:
         raise ValueError("the tables do not fit together")
 
 
+def within(part: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {f"{part}/{name}": array for name, array in arrays.items()}
+
+
+def under(part: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The arrays that `within` named for this part."""
+    prefix = part + "/"
+    return {name[len(prefix) :]: array for name, array in arrays.items() if name.startswith(prefix)}
+
+
 class Uncached:
     """A dataclass whose copies and pickles start without what it has cached."""
 

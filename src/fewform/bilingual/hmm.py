@@ -2,7 +2,7 @@
 
 Each word of one side comes from a position i of the other, or from none while i is remembered:
 
-    m_j(i) = e(j, i) Σ_i' m_{j-1}(i') jump(i - i') / Z(i') + none(j) m_{j-1}(i)
+    m_j(i) = e(j, i) Σ_i' m_{j-1}(i') jump(i - i') / Z(i') + none · m_{j-1}(i)
 
 Jumps beyond `REACH` share one weight. The jumps' weights depend on the class of word j - 1.
 """
@@ -21,6 +21,7 @@ JUMPS = 2 * REACH + 2
 
 _ONE = (0,)
 _TINY = 1e-18
+_NONE = np.float32(0.2)
 
 
 def scratch_for(longest: int) -> Floats:
@@ -44,7 +45,6 @@ def _convolved(values: Floats, first: int, jumps: Floats, row: int, sign: int) -
 @kernel
 def _one_way(
     positions: int,
-    none: Floats,
     classes: Ids,
     jumps: Floats,
     jump_counts: Floats,
@@ -53,7 +53,7 @@ def _one_way(
     scales: Floats,
 ) -> None:
     """Turns `tables[0]` from e into posteriors. A row has `PART` zeros before its positions."""
-    words, width, blocks = len(none), tables.shape[2], -(-positions // PART)
+    words, width, blocks = len(classes), tables.shape[2], -(-positions // PART)
     plane, nothing = tables.shape[1] * width, filled(0.0, _ONE)
     masses, spread = plane + PART, 2 * plane + PART
     after, pulled = masses + (words + 1) * width, spread + (words + 1) * width
@@ -86,7 +86,7 @@ def _one_way(
         for i in range(0, blocks * PART, PART):
             into = _convolved(tables, spread + row + i, jumps, kind * jumps.shape[1], -1) + far
             mass = into * load(tables, PART + row + i, _ONE)
-            mass += load(tables, masses + row + i, _ONE) * none[j]
+            mass += load(tables, masses + row + i, _ONE) * _NONE
             store(tables, masses + row + width + i, mass)
             sums += mass
         scales[j] = 1 / total(sums)
@@ -99,14 +99,14 @@ def _one_way(
             pull = load(tables, PART + row + i, _ONE) * beta * scales[j]
             store(tables, pulled + i, pull)
             sums += pull
-            stayed = load(tables, masses + row + i, _ONE) * (none[j] * scales[j])
+            stayed = load(tables, masses + row + i, _ONE) * (_NONE * scales[j])
             linked = (load(tables, masses + row + width + i, _ONE) - stayed) * beta
             store(tables, PART + row + i, at_least(linked, 0.0))
         far = total(sums) * jumps[kind, JUMPS - 1]
         for i in range(0, blocks * PART, PART):
             onward = _convolved(tables, pulled + i, jumps, kind * jumps.shape[1], 1) + far
             beta = onward * load(inverses, kind * width + i, _ONE)
-            beta += load(tables, after + i, _ONE) * (none[j] * scales[j])
+            beta += load(tables, after + i, _ONE) * (_NONE * scales[j])
             store(tables, after + i, at_least(beta, _TINY))
             if len(jump_counts):
                 share, cell = load(tables, spread + row + i, _ONE), kind * JUMPS * PART
@@ -122,19 +122,19 @@ def align_pairs(
     lifts: Floats,
     source_bounds: Longs,
     target_bounds: Longs,
-    none: tuple[Floats, Floats],
     classes: tuple[Ids, Ids],
     jumps: Floats,
     jump_counts: Floats,
-    diagonal: float,
+    model_1: bool,
     posteriors: Floats,
     scratch: Floats,
 ) -> None:
     """Direction 0 explains the target's words, and 1 the source's.
 
     `cells` runs over pairs, source positions and target positions, and indexes `lifts`, which has
-    a column for each direction, as `posteriors` has. With `diagonal`, it runs IBM Model 1 with a
-    prior of that sharpness toward the diagonal. `jumps` has its running sums in its second half.
+    a column for each direction, as `posteriors` has. Model 1 has no jumps, and no
+    prior toward the diagonal, which would mislead it on verb-final languages.
+    `jumps` has its running sums in its second half.
     """
     first, inverses = 0, np.zeros((jumps.shape[1], scratch.shape[3]), np.float32)
     scales, forward, backward = np.empty(scratch.shape[2], np.float32), scratch[0], scratch[1]
@@ -146,24 +146,18 @@ def align_pairs(
         for i in range(rows):
             for j in range(columns):
                 cell = np.uint32(cells[first + i * columns + j])
-                near = np.float32(1)
-                if diagonal:
-                    near /= 1 + np.float32(diagonal * abs((i + 0.5) / rows - (j + 0.5) / columns))
-                forward[0, j, PART + i] = lifts[cell, 0] * near
-                backward[0, i, PART + j] = lifts[cell, 1] * near
+                forward[0, j, PART + i] = lifts[cell, 0]
+                backward[0, i, PART + j] = lifts[cell, 1]
         for way in range(2):
             tables, start = scratch[way], s if way else t
             words, positions = (rows, columns) if way else (columns, rows)
             for j in range(words):
                 store(tables, j * tables.shape[2] + PART + positions, filled(0.0, _ONE))
-            own = none[way][start : start + words]
-            if not diagonal:
+            if not model_1:
                 kinds = classes[way][start : start + words]
-                _one_way(
-                    positions, own, kinds, jumps[way], jump_counts[way], tables, inverses, scales
-                )
-            for j in range(words if diagonal else 0):
-                sums = own[j] * positions / np.float32(1 + diagonal / 4)
+                _one_way(positions, kinds, jumps[way], jump_counts[way], tables, inverses, scales)
+            for j in range(words if model_1 else 0):
+                sums = _NONE * positions
                 for i in range(PART, PART + positions):
                     sums += tables[0, j, i]
                 for i in range(PART, PART + positions):

@@ -5,6 +5,7 @@ import gc
 
 import click
 
+from fewform.cli.align import align
 from fewform.cli.explain import explain
 from fewform.cli.morphs import morphs
 from fewform.cli.review import review
@@ -15,7 +16,7 @@ from fewform.cli.train import train
 
 
 @click.group(
-    commands=[train, run, score, suggest, explain, review, morphs],
+    commands=[train, run, score, suggest, explain, review, morphs, align],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fewform")

@@ -1,17 +1,22 @@
 """`fewform train`."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import fewform
+from fewform.bilingual import settings as bilingual_settings
 from fewform.cli import options
-from fewform.cli.console import note, reporting
+from fewform.cli.console import note, reporting, results
 from fewform.errors import InputError, warn
 from fewform.estimator import Settings
 from fewform.fields import settings as field_settings
+from fewform.formats.names import OUTPUT_FORMATS, format_of
+from fewform.parse import settings as parser_settings
 from fewform.segment import settings as segmenter_settings
 from fewform.tag import settings as tagger_settings
 
@@ -80,10 +85,15 @@ def tagger(
     With -, or with neither TEXT nor --from, it reads standard input. With no prototypes, labels or
     dictionary it finds unnamed classes.
     """
+    from fewform.tag.base import BaseTagger
+
     if given["start"] and extra_text and not text:
         raise click.UsageError("--text needs TEXT too: new text means learning anew.")
     text = text or (() if given["start"] else ("-",))
-    with _training("Tagger", [*text, *extra_text, dictionary], given) as (model, executor):
+    # A tagger that learnt from translations can relearn too, and keeps what they taught.
+    with _training(
+        fewform.Tagger if text else BaseTagger, [*text, *extra_text, dictionary], given
+    ) as (model, executor):
         evidence = _given_evidence(given) | {"dictionary": _named_file(dictionary, given)}
         if given["start"]:
             old = model.knowledge_
@@ -104,7 +114,10 @@ def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> 
     """Learn to extract fields from the records of TEXT, or of standard input."""
     if given["start"] and not text:
         raise click.UsageError("a field extractor keeps no records, so --from needs TEXT too.")
-    with _training("FieldExtractor", [*(text or "-"), *extra_text], given) as (model, executor):
+    with _training(fewform.FieldExtractor, [*(text or "-"), *extra_text], given) as (
+        model,
+        executor,
+    ):
         texts, more = (options.text_files(paths, given) for paths in (text or "-", extra_text))
         model.fit(texts, extra_text=more, executor=executor, **_given_evidence(given))
 
@@ -118,7 +131,7 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
     With -, or with neither WORDS nor --from, it reads standard input.
     """
     words = words or (() if given["start"] else ("-",))
-    with _training("Segmenter", words, given) as (model, _):
+    with _training(fewform.Segmenter, words, given) as (model, _):
         evidence = _given_evidence(given)
         if given["start"]:
             had = model.knowledge_.prototypes.labels, model.has_labels
@@ -129,16 +142,115 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
             model.relearn(**evidence)
 
 
+@_command(bilingual_settings.METHODS)
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    required=True,
+    type=options.FILE,
+    help="A translation, tagged unless it has a dictionary. Repeatable.",
+)
+@click.option("--target", required=True, type=options.FILE, help="The text to learn to tag.")
+@click.option(
+    "--links", multiple=True, type=options.FILE, help="One file for each source; else it aligns."
+)
+@click.option("--prototypes", type=options.FILE, help="Of the target, such as 'DET: the a an'.")
+@click.option("--source-dictionary", type=options.FILE, help="Lines of word<TAB>tag tag.")
+@click.option("--target-dictionary", type=options.FILE, help="Likewise.")
+@click.option("--text", "extra_text", multiple=True, type=options.FILE, help="More target text.")
+@click.option("--source-model", metavar="MODEL", help="Also write the source's tagger.")
+@click.option("--source-tags", metavar="FILE", help="Write the source with its inferred tags.")
+@click.option("--target-tags", metavar="FILE", help="Write the target with its inferred tags.")
+def bilingual(
+    sources: tuple[str, ...],
+    target: str,
+    links: tuple[str, ...],
+    extra_text: tuple[str, ...],
+    source_model: str | None,
+    **given: Any,
+) -> None:
+    """Learn to tag the target's language from its translations. A line of text is a sentence."""
+    from fewform.formats.writing import Writer
+
+    if links and len(links) != len(sources):
+        raise click.UsageError("give --links once for each --source, or not at all.")
+    if source_model and not given["source_dictionary"]:
+        raise click.UsageError("--source-model needs --source-dictionary.")
+    dictionaries = {name: given[name] for name in ("source_dictionary", "target_dictionary")}
+    tag_paths = given["source_tags"], given["target_tags"]
+    formats = [format_of(path or "", "tsv") for path in tag_paths]
+    if any("tags" not in OUTPUT_FORMATS.get(name, ()) for name in formats):
+        raise click.UsageError("tags are written as .tsv, .conllu or .jsonl.")
+    inputs = [*sources, target, *links, *extra_text, *dictionaries.values(), given["prototypes"]]
+    with _training(fewform.BilingualTagger, inputs, given) as (model, executor):
+        outputs = [path for path in (given["output"], source_model, *tag_paths) if path]
+        if len(set(map(os.path.realpath, outputs))) < len(outputs):
+            raise click.UsageError("each output needs a name of its own.")
+        for path in outputs:
+            options.check_output(path, inputs)
+        link_files = [_named_file(path, given) for path in links or [None] * len(sources)]
+        first, *more = zip(options.text_files(sources, given), link_files, strict=True)
+        model.fit(
+            first[0],
+            options.text_files([target], given),
+            links=first[1],
+            prototypes=options.prototype_list(given["prototypes"], given),
+            more_sources=more,
+            extra_text=options.text_files(extra_text, given),
+            executor=executor,
+            **{name: _named_file(path, given) for name, path in dictionaries.items()},
+        )
+        if source_model:
+            model.source_tagger_.save(source_model)
+        for side, (path, name) in enumerate(zip(tag_paths, formats, strict=True)):
+            if path:
+                writer = Writer(name, {"tags": []}, tag_column=given["tag_column"])
+                with results(path) as write:
+                    write("".join(writer.join([writer.render(model.parallel_tags()[side])])))
+
+
+@_command(parser_settings.METHODS)
+@click.argument("trees", nargs=-1, type=options.FILE)
+@click.option("--dev", type=options.FILE, help="Trees that pick the number of cycles.")
+@click.option(
+    "--text", "extra_text", multiple=True, type=options.FILE, help="Raw text. Repeatable."
+)
+@click.option("--heads", type=options.FILE, help="Lines such as 'NP right NN NNS'.")
+def parser(
+    trees: tuple[str, ...],
+    dev: str | None,
+    extra_text: tuple[str, ...],
+    heads: str | None,
+    **given: Any,
+) -> None:
+    """Learn to parse from TREES in Penn brackets, or from standard input.
+
+    If it is stopped, the same command goes on from its last finished cycle.
+    """
+    trees, checkpoint = trees or ("-",), Path(given["output"] + ".unfinished")
+    with _training(fewform.Parser, [*trees, dev, *extra_text, heads], given) as (model, executor):
+        model.fit(
+            [_named_file(path, given) for path in trees],
+            dev=_named_file(dev, given),
+            extra_text=options.text_files(extra_text, given),
+            heads=_named_file(heads, given),
+            checkpoint=checkpoint if checkpoint.parent != Path("/dev") else None,
+            executor=executor,
+        )
+    if model.method in ("product", "split-merge") and model.cycles != 0:
+        checkpoint.unlink(missing_ok=True)
+
+
 @contextmanager
 def _training(
-    kind: str, inputs: Iterable[str | None], given: dict[str, Any]
+    wanted: Any, inputs: Iterable[str | None], given: dict[str, Any]
 ) -> Iterator[tuple[Any, Any]]:
     """A model with the given settings, and an executor if any. The model is saved afterwards."""
     output, start = given["output"], given["start"]
     if output == "-":
         raise click.BadParameter("a model needs a file name.", param_hint="-o")
     with reporting(given["quiet"]):
-        wanted = getattr(fewform, kind)
         model = options.loaded(start, {}, wanted) if start else wanted()
         _apply(given["changes"], model.set_params(**options.model_settings(given)))
         evidence = [given.get("prototypes"), *given.get("labeled", ())]

@@ -83,6 +83,10 @@ class Corpus(Vocabulary):
         bounds = np.append(0, np.cumsum(lengths, dtype=np.int64))
         return cls([words[i] for i in order.tolist()], counts[order], ids, bounds)
 
+    @property
+    def lengths(self) -> list[int]:
+        return list(np.diff(self.bounds).tolist())
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256(json.dumps(self.words).encode())
         digest.update(self.ids.data)

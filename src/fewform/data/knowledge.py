@@ -34,14 +34,30 @@ class Tallies:
 
 
 @dataclass
+class Votes:
+    """The labels that links to a translation bring to each word."""
+
+    words: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    cells: list[list[float]] = field(default_factory=lambda: [[], [], []])
+    """Three columns: a word's position, a label's, and the weight of such links."""
+    chances: list[int] = field(default_factory=list)
+    """How many tokens of each word could have had a link."""
+    link_rates: list[float] = field(default_factory=list)
+    """For each label, how often its tokens have a link, against the usual."""
+
+
+@dataclass
 class Knowledge:
     prototypes: Prototypes = field(default_factory=Prototypes)
     dictionary: dict[str, list[str]] = field(default_factory=dict)
     tallies: Tallies = field(default_factory=Tallies)
+    votes: Votes = field(default_factory=Votes)
 
     def labels(self) -> list[str]:
         """The list's labels in its order, and then the others."""
-        others = {label for _, label in self.tallies.words}.union(*self.dictionary.values())
+        others = {label for _, label in self.tallies.words}
+        others.update(self.votes.labels, *self.dictionary.values())
         return [*self.prototypes.labels, *sorted(others - self.prototypes.labels.keys())]
 
     def to_json(self) -> dict[str, Any]:
@@ -54,7 +70,7 @@ class Knowledge:
             "words": sorted([*pair, count] for pair, count in self.tallies.words.items()),
             "pairs": sorted([*pair, count] for pair, count in self.tallies.pairs.items()),
             "unlabelled": self.tallies.unlabelled,
-        }
+        } | ({"votes": vars(self.votes)} if self.votes.labels else {})
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Knowledge":
@@ -69,6 +85,16 @@ class Knowledge:
             Counter({(first, second): int(count) for first, second, count in stored[name]})
             for name in ("words", "pairs")
         )
-        return cls(
-            prototypes, dict(stored["dictionary"]), Tallies(words, pairs, stored["unlabelled"])
+        tallies, votes = (
+            Tallies(words, pairs, stored["unlabelled"]),
+            Votes(**stored.get("votes", {})),
         )
+        rows, columns, weights = votes.cells
+        if not (
+            len(rows) == len(columns) == len(weights)
+            and (len(votes.words), len(votes.labels)) == (len(votes.chances), len(votes.link_rates))
+            and set(rows) <= set(range(len(votes.words)))
+            and set(columns) <= set(range(len(votes.labels)))
+        ):
+            raise ValueError("the votes do not fit together")
+        return cls(prototypes, dict(stored["dictionary"]), tallies, votes)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fewform.data.fields import Run, Span
 from fewform.data.morphs import Analysis
+from fewform.data.trees import Tree
 
 S = TypeVar("S", bound=Sized)
 
@@ -39,6 +40,7 @@ class Sentence:
     fields: list[Run] | None = None
     analyses: Sequence[Analysis] | None = None
     """Each word's morphs."""
+    tree: Tree | None = None
 
     def __len__(self) -> int:
         return len(self.words)

@@ -53,7 +53,7 @@ def train(
 ) -> PaperModel:
     from fewform.tag import mrf
 
-    spelt = Spelt(list(map(collapsed, corpus.words)), corpus.ids, np.diff(corpus.bounds).tolist())
+    spelt = Spelt(list(map(collapsed, corpus.words)), corpus.ids, corpus.lengths)
     corpus, prototypes = Corpus.joined([spelt]), Prototypes()
     for label in knowledge.prototypes.labels.values():
         if phrase := next((word for word in label.words if " " in word), None):

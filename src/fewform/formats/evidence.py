@@ -85,7 +85,7 @@ def _labelled_sentences(labeled: Labelled, names: _Names, as_fields: bool) -> It
                 )
                 raise InputError(message, source)
         else:
-            found = [item if isinstance(item, Sentence) else _from_pairs(item)]
+            found = [item if isinstance(item, Sentence) else from_pairs(item)]
         for sentence in filter(None, found):
             given = labels_in(sentence, as_fields)
             labels = [
@@ -94,7 +94,7 @@ def _labelled_sentences(labeled: Labelled, names: _Names, as_fields: bool) -> It
             yield replace(sentence, labels=labels)
 
 
-def _from_pairs(pairs: Sequence[tuple[str, str | None]]) -> Sentence:
+def from_pairs(pairs: Sequence[tuple[str, str | None]]) -> Sentence:
     if not isinstance(pairs, list | tuple) or not all(
         isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
         for pair in pairs

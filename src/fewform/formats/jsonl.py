@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from operator import add
 from typing import Any
@@ -13,7 +13,7 @@ from fewform.data.fields import OUTSIDE, Run
 from fewform.data.morphs import Analysis
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
-from fewform.formats import records
+from fewform.formats import brackets, records
 from fewform.formats.lines import Source, name_of, numbered_lines
 from fewform.text.tokenizer import Tokenizer
 
@@ -123,6 +123,8 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
     )
     if isinstance(record.get("spans"), list):
         sentence.fields = _runs(record["spans"], sentence)
+    if isinstance(record.get("tree"), str):
+        sentence.tree = next((tree for _, tree in brackets.parse([(0, record["tree"])])), None)
     return sentence
 
 
@@ -163,12 +165,12 @@ def _fits_a_cell(word: str) -> bool:
     return bool(word.strip()) and "\t" not in word and word.splitlines() == [word]
 
 
-def render(sentence: Sentence, tagged: bool = True) -> str:
+def render(sentence: Sentence, layers: Collection[str]) -> str:
     if not sentence.words and sentence.record is None and sentence.fields is None:
         return ""
     columns = sentence.words, sentence.starts()
     tokens: list[dict[str, Any]]
-    if tagged:
+    if "tags" in layers:
         rows = zip(*columns, sentence.labels or (), sentence.confidences or (), strict=True)
         tokens = [
             {"text": word, "start": at, "end": at + len(word), "label": label, "confidence": sure}
@@ -190,6 +192,11 @@ def render(sentence: Sentence, tagged: bool = True) -> str:
     }
     if sentence.fields is not None:
         fields["spans"] = [span._asdict() for span in sentence.spans]
+    if "trees" in layers and (tree := sentence.tree):
+        fields["tree"], fields["fallback"] = str(tree), tree.fallback
+        fields["constituents"] = [constituent._asdict() for constituent in tree.constituents]
+        for token, tag in zip(tokens, tree.tags, strict=True):
+            token["tag"] = tag
     fields["tokens"] = tokens
     if sentence.record:
         fields["record"] = orjson.Fragment(json.dumps(sentence.record, ensure_ascii=False))

@@ -3,12 +3,13 @@
 import os
 from pathlib import PurePath
 
-INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv")
+INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv", "brackets")
 # Each format, and the layers of which it needs one.
 OUTPUT_FORMATS = {
     **dict.fromkeys(["text", "tsv", "conllu", "jsonl"], ("tags", "fields", "morphs", "trees")),
     **dict.fromkeys(["csv", "bio"], ("fields",)),
     **dict.fromkeys(["morfessor", "bpe", "interlinear"], ("morphs",)),
+    "brackets": ("trees",),
 }
 UNITS = ("sentence", "line", "paragraph")
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
@@ -21,6 +22,8 @@ _BY_EXTENSION = {
     ".csv": "csv",
     ".bio": "bio",
     ".mrg": "brackets",
+    ".ptb": "brackets",
+    ".psd": "brackets",
     ".align": "links",
 }
 

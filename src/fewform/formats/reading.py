@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
-from fewform.formats import conllu, csv, jsonl, tsv
+from fewform.formats import brackets, conllu, csv, jsonl, tsv
 from fewform.formats.lines import STANDARD_INPUT, Excerpt, FilePath, Source, name_of, read_lines
 from fewform.formats.names import INPUT_FORMATS, format_of
 from fewform.text.tokenizer import Tokenizer
@@ -57,6 +57,8 @@ class TextFile:
                 return jsonl.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
             case "csv":
                 return csv.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
+            case "brackets":
+                return brackets.read(self.path, self.encoding)
             case other:
                 choices = ", ".join(INPUT_FORMATS)
                 message = f"cannot read {other} as text. Pass --input-format, one of {choices}."

@@ -7,7 +7,7 @@ from typing import Any
 
 from fewform.data.fields import labels_of
 from fewform.data.sentence import Sentence
-from fewform.formats import conllu, jsonl, readable, table, tsv
+from fewform.formats import brackets, conllu, jsonl, readable, table, tsv
 
 _PAINTED_PLUS = readable.painted("+", 1, coloured=True)
 
@@ -48,7 +48,12 @@ class Writer:
             lines += (
                 readable.printable(shown).replace("+", _PAINTED_PLUS) if self.coloured else shown
             )
+        if sentence.tree and "trees" in self.layers:
+            lines += brackets.drawn(sentence.tree)
         return lines
+
+    def _brackets(self, sentence: Sentence) -> str:
+        return f"{sentence.tree}\n"
 
     def _bpe(self, sentence: Sentence) -> str:
         return readable.segmented(sentence, "@@ ")
@@ -65,6 +70,8 @@ class Writer:
     ) -> Sequence[str]:
         if layer == "morphs":
             return [joiner.join(analysis.morphs) for analysis in sentence.analyses or ()]
+        if layer == "trees" and sentence.tree:
+            return brackets.bits(sentence.tree)
         if layer == "fields":
             return labels_of(sentence.fields or (), len(sentence), bio)
         return sentence.labels or ()
@@ -80,10 +87,10 @@ class Writer:
     def _conllu(self, sentence: Sentence) -> str:
         notes = {
             name: self._column(sentence, layer, True, "-")
-            for layer, name in (("fields", "Field"), ("morphs", "MSeg"))
+            for layer, name in (("fields", "Field"), ("morphs", "MSeg"), ("trees", "Tree"))
             if layer in self.layers
         }
         return conllu.render(sentence, self.tag_column if "tags" in self.layers else None, notes)
 
     def _jsonl(self, sentence: Sentence) -> str:
-        return jsonl.render(sentence, "tags" in self.layers)
+        return jsonl.render(sentence, self.layers.keys())

@@ -15,14 +15,29 @@ class KeyTable:
     """Open addressing, at most half full."""
 
     def __init__(self, keys: Keys) -> None:
-        """Numbers keys in the order met."""
-        bits = max(2 * keys.size - 1, 2).bit_length()
-        self._slots, self._shift = np.full(1 << bits, -1, np.int32), np.uint64(64 - bits)
-        self.numbers = np.empty(keys.shape, np.int32)
-        firsts, found = np.empty(keys.size, np.int32), np.empty(keys.size, np.uint64)
-        flat = np.ascontiguousarray(keys).ravel()
-        count = _insert(flat, self._slots, self._shift, self.numbers.ravel(), firsts, found)
-        self.firsts, self.keys = firsts[:count].copy(), found[:count].copy()
+        """`numbers` has those of the keys, given in the order met. `firsts` says where."""
+        self.keys, self._slots, self._shift = (
+            np.empty(0, np.uint64),
+            np.empty(0, np.int32),
+            np.uint64(0),
+        )
+        self._found = self.keys
+        self.numbers, self.firsts = self.add(keys)
+
+    def add(self, keys: Keys) -> tuple[Ids, Ids]:
+        """The keys' numbers, and the place of each new key's first use."""
+        count, most = len(self.keys), len(self.keys) + keys.size
+        numbers, firsts = np.empty(keys.shape, np.int32), np.empty(most, np.int32)
+        if 2 * most >= len(self._slots):
+            bits = max(2 * most, 2).bit_length()
+            self._slots, self._shift = np.full(1 << bits, -1, np.int32), np.uint64(64 - bits)
+            self._found = np.empty(1 << bits - 1, np.uint64)
+            _insert(self.keys, self._slots, self._shift, firsts.copy(), firsts, self._found, 0)
+        flat, table = np.ascontiguousarray(keys).ravel(), (self._slots, self._shift)
+        self.keys = self._found[
+            : _insert(flat, *table, numbers.ravel(), firsts, self._found, count)
+        ]
+        return numbers, firsts[count : len(self.keys)].copy()
 
     def find(self, keys: Keys) -> Ids:
         """Each key's number, or -1."""
@@ -35,9 +50,9 @@ class KeyTable:
 
 @kernel
 def _insert(
-    keys: Keys, slots: Ids, shift: np.uint64, numbers: Ids, firsts: Ids, found: Keys
+    keys: Keys, slots: Ids, shift: np.uint64, numbers: Ids, firsts: Ids, found: Keys, count: int
 ) -> int:
-    count, mask = 0, len(slots) - 1
+    mask = len(slots) - 1
     for i in range(len(keys)):
         slot = np.int64((keys[i] * _SCATTER) >> shift)
         while slots[slot] >= 0 and found[slots[slot]] != keys[i]:

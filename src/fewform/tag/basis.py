@@ -14,8 +14,6 @@ from fewform.learn.space import WordSpace
 from fewform.tag.evidence import Evidence
 from fewform.tag.spread import Spread, spread
 
-_SPACE = "space/"
-
 
 @dataclass(frozen=True)
 class Basis(store.Uncached):
@@ -29,7 +27,7 @@ class Basis(store.Uncached):
     def needed_space(self, purpose: str) -> WordSpace:
         if self.space is None:
             raise InputError(
-                f"{purpose} needs a model of the default method. Train one without mrf."
+                f"{purpose} needs a model of the default method. Train one with no --method."
             )
         return self.space
 
@@ -42,6 +40,10 @@ class Basis(store.Uncached):
     def spread(self) -> Spread:
         assert self.space
         with single_threaded_blas():
+            if self.knowledge.votes.labels:
+                from fewform.tag.votes import spread_votes
+
+                return spread_votes(self.space, self.evidence, self.knowledge, self.workers)
             return spread(self.space, self.evidence, self.workers)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -49,7 +51,7 @@ class Basis(store.Uncached):
         if self.space is None:
             return {}, arrays
         values, described = self.space.to_stored()
-        arrays |= {_SPACE + name: array for name, array in described.items()}
+        arrays |= store.within("space", described)
         return {"space": values, "origin": self.origin}, arrays
 
     @classmethod
@@ -58,7 +60,7 @@ class Basis(store.Uncached):
             knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
             if "space" not in stored.values:
                 return cls(knowledge)
-            arrays = {name.removeprefix(_SPACE): array for name, array in stored.arrays.items()}
+            arrays = store.under("space", stored.arrays)
             space = WordSpace.from_stored(words, stored.values["space"], arrays)
             return cls(knowledge, space, stored.values["origin"], workers)
         except (LookupError, TypeError, ValueError):

@@ -28,6 +28,7 @@ def check_knowledge(knowledge: Knowledge, corpus: Vocabulary, splits: WordSplitt
         *((w, label) for w, labels in dictionary.items() for label in labels),
     ]
     exemplified = {label for word, label in given if word in corpus.index}
+    exemplified.update(knowledge.votes.labels)
     if given and not exemplified and not prototypes.labels:
         raise InputError("no word of the labelled sentences or the dictionary is in the text.")
     if len(dictionary) > 1 and corpus.index.keys().isdisjoint(dictionary):

@@ -95,6 +95,9 @@ def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
         weights["a pattern in the list"] = _lead(
             pattern_scores(basis.space, basis.evidence, slice(row, row + 1))[0], pair
         )
+    if basis.spread.unvoted is not None:
+        change = basis.spread.scores[row] - basis.spread.unvoted[row]
+        weights["its translations, and those of words like it"] = _lead(change, pair)
     weights[_SIZES] = _lead(basis.spread.scores[row], pair) - sum(weights.values())
     return dict(weights)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fewform.data.prototypes import MAX_LABELS
 from fewform.estimator import Settings, setting
 
-METHODS = ("spread", "mrf")
+METHODS = ("spread", "mrf", "hmm")
 
 
 @dataclass(kw_only=True, eq=False)

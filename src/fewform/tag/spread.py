@@ -32,6 +32,8 @@ class Spread:
     regression: Regression | None = None
     cues: Cues | None = None
     """Of the second round."""
+    unvoted: Floats | None = None
+    """The scores before links to a translation changed them, if there are any."""
 
 
 def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:

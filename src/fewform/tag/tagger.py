@@ -1,42 +1,28 @@
 """The tagger that users see."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, ClassVar, Self
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
-from fewform import store
-from fewform.annotator import Content, Refinable
-from fewform.data.advice import Doubt, Explanation, Suggestion
-from fewform.data.arrays import Longs
-from fewform.data.knowledge import Knowledge
-from fewform.data.prototypes import Prototypes
-from fewform.data.sentence import Sentence, label_sentences
-from fewform.errors import InputError, warn
+from fewform.errors import warn
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import Text, token_lists, tokens_of
-from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.formats.reading import Text
+from fewform.learn.parallel import single_threaded_blas
 from fewform.learn.remote import Executor, using
+from fewform.tag.base import BaseTagger
 from fewform.tag.checks import check_knowledge
 from fewform.tag.evidence import Evidence
-from fewform.tag.model import TagModel
 from fewform.tag.settings import TaggerSettings
 
-if TYPE_CHECKING:
-    from fewform.tag.basis import Basis
-
-_SENTENCES_IN_A_BATCH = 1000
 _LITTLE_TEXT = 2000
 
 
 @dataclass(kw_only=True, eq=False)
-class Tagger(TaggerSettings, Refinable[TagModel]):
+class Tagger(TaggerSettings, BaseTagger):
     """Gives each token a label, having learnt from raw text and a few example words a label."""
 
     KIND: ClassVar[str] = "tagger"
-    LAYER: ClassVar[str] = "tags"
 
     def fit(
         self,
@@ -55,135 +41,29 @@ class Tagger(TaggerSettings, Refinable[TagModel]):
         path, or a mapping from words to the only labels that they may take. With none of them, the
         tagger finds `classes` unnamed classes. "mrf" uses `extra_text` only to compare words.
         """
-        # Training imports parts of SciPy that tagging alone need not wait for.
-        from fewform.learn.space import WordSpace
-        from fewform.tag.basis import Basis
-
         self.check()
         knowledge, labelled = evidence_format.load(prototypes, labeled, dictionary)
         with using(executor):
             first = labelled if self.method == "mrf" else []
             corpus, sentences = self.read_corpus(text, first, extra_text)
-        check_knowledge(knowledge, corpus, self.tokenizer.words)
-        if len(corpus.ids) < _LITTLE_TEXT:
-            warn(f"the text has only {len(corpus.ids):,} tokens. Expect little below 20,000.")
-        if self.method == "mrf":
-            from fewform.tag import mrf
+            if len(corpus.ids) < _LITTLE_TEXT:
+                warn(f"the text has only {len(corpus.ids):,} tokens. Expect little below 20,000.")
+            if self.method == "spread":
+                return self._learn_from(corpus, knowledge, self.classes)
 
-            evidence = Evidence.of(knowledge, corpus, self.classes)
-            given = [label for sentence in labelled for label in sentence.labels or ()]
-            with single_threaded_blas():
-                self.model_ = mrf.train(corpus, sentences, evidence, given, self)
-            self._source: Basis | store.Stored = Basis(knowledge)
-            return self
-        origin = f"{corpus.fingerprint()} {self.seed} {self.classes}"
-        space = (
-            self.basis_.space if hasattr(self, "model_") and self.basis_.origin == origin else None
-        )
-        with single_threaded_blas(), using(executor):
-            space = space or WordSpace.of(corpus, self.seed, self.workers, self.classes)
-        return self._learn(Basis(knowledge, space, origin, self.workers))
-
-    def relearn(
-        self,
-        *,
-        prototypes: PrototypeSource | None = None,
-        labeled: Labelled | None = None,
-        dictionary: DictionarySource | None = None,
-    ) -> Self:
-        """Gives what `fit` would give on the same text with this evidence, without reading it."""
-        return self.relearn_from(evidence_format.load(prototypes, labeled, dictionary)[0])
-
-    def relearn_from(self, knowledge: Knowledge) -> Self:
-        """As `relearn`, from evidence that is already read."""
-        self.check()
-        basis = self.basis_
-        lexicon = basis.needed_space("relearning without the text").lexicon
-        if self.method == "mrf" or not basis.origin.endswith(f" {self.seed} {self.classes}"):
-            raise InputError(
-                "another method, seed or number of classes needs the text. Give it too."
-            )
-        check_knowledge(knowledge, lexicon, self.tokenizer.words)
-        return self._learn(replace(basis, knowledge=knowledge, workers=self.workers))
-
-    def _learn(self, basis: "Basis") -> Self:
-        from fewform.tag.tokens import token_model
-
-        assert basis.space
-        with single_threaded_blas():
-            self.model_ = token_model(basis.space, basis.evidence, basis.spread.scores)
-        self._source = basis
-        return self
-
-    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        self.relearn_from(replace(self.knowledge_, prototypes=prototypes))
-
-    def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        basis, names = self.basis_, self.labels_
-        lexicon = basis.needed_space("review").lexicon
-        scores = basis.evidence.limited(basis.spread.scores)[: len(lexicon.words)]
-        return lexicon.words, lexicon.counts, [names[k] for k in scores.argmax(axis=1).tolist()]
-
-    def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
-        from fewform.tag.suggest import suggestions
-
-        with single_threaded_blas():
-            return suggestions(self.basis_, wanted, without)
-
-    def doubts(self) -> list[Doubt]:
-        from fewform.tag.suggest import doubts
-
-        return doubts(self.basis_)
-
-    def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
-        """Why the token at `position` in a list of tokens gets its label."""
-        from fewform.tag.explain import explain
-
-        return explain(self.fitted, self.basis_, tokens_of(sentence), position)
-
-    @property
-    def knowledge_(self) -> Knowledge:
-        return self.basis_.knowledge
-
-    @property
-    def basis_(self) -> "Basis":
-        """What the tagger was learnt from. A loaded model unpacks it when it is first needed."""
+        from fewform.tag import hmm, mrf
         from fewform.tag.basis import Basis
 
-        words = self.fitted.words
-        if isinstance(self._source, store.Stored):
-            self._source = Basis.from_stored(self._source, words, self.workers)
-        return self._source
+        check_knowledge(knowledge, corpus, self.tokenizer.words)
+        evidence = Evidence.of(knowledge, corpus, self.classes)
+        given = [label for sentence in labelled for label in sentence.labels or ()]
+        with single_threaded_blas():
+            if self.method == "mrf":
+                self.model_ = mrf.train(corpus, sentences, evidence, given, self)
+            else:
+                self.model_ = hmm.train(corpus, evidence, self)
+        self._source = Basis(knowledge)
+        return self
 
-    @property
-    def labels_(self) -> list[str]:
-        return list(self.fitted.labels)
-
-    def summary(self) -> str:
-        kind = (
-            "labels"
-            if self.knowledge_.labels()
-            else "unnamed classes; `fewform suggest` shows them"
-        )
-        return f"{len(self.fitted.words):,} words, {len(self.labels_)} {kind}"
-
-    def predict(self, text: Text) -> list[list[str]]:
-        """A list of labels for each token list, each raw string and each sentence of a file."""
-        model, (sequences, sizes) = self.fitted, token_lists(text, self.tokenizer)
-        step = _SENTENCES_IN_A_BATCH
-        parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
-        labels: list[str] = []
-        for found_labels, _ in ordered_map(model.decode, parts, self.workers if parts[1:] else 1):
-            labels += found_labels
-        return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
-
-    def annotate_in_place(self, sentences: list[Sentence]) -> None:
-        label_sentences(sentences, *self.fitted.decode([s.words for s in sentences]))
-
-    def _content(self) -> Content:
-        values, arrays = self.fitted.to_stored()
-        more_values, more_arrays = self.basis_.to_stored()
-        return values | more_values, arrays | more_arrays
-
-    def _restore(self, stored: store.Stored) -> None:
-        self.model_, self._source = TagModel.from_stored(stored), stored
+    def _space_settings(self) -> str:
+        return f" {self.seed} {self.classes}" if self.method == "spread" else self.method

@@ -17,6 +17,8 @@ _CONTEXT_WEIGHTS = 0.4, 0.85
 # A known word's score already holds its usual contexts. They are taken off again, so that an
 # unusual context is what moves a token.
 _USUAL_CONTEXT_WEIGHTS = 1.2, 0.7
+# Links make the guesses sharp, so the context counts for nearly as much as with labels.
+_VOTED_WEIGHTS = 0.8, 0.5
 _PAIR_PRIORS = 0.0, 0.7
 _UNSEEN_USES = 0.07, 0.0
 # What the guesses are worth in labelled tokens: all the transitions, and one word's labels.
@@ -38,8 +40,12 @@ _SPELLING_WEIGHTS = {
 _SPELLING_PRIOR = 2.0
 
 
-def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagModel:
+def token_model(
+    space: WordSpace, evidence: Evidence, scores: Floats, is_voted: bool = False
+) -> TagModel:
     guesses = beliefs(softmax(scores), evidence)
+    if is_voted:
+        guesses = softmax(evidence.limited(scores)[: len(scores)])
     pooled = space.surroundings.pooled(guesses)
     pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
     labelled = float(evidence.pairs.sum())
@@ -47,21 +53,19 @@ def token_model(space: WordSpace, evidence: Evidence, scores: Floats) -> TagMode
         none + (many - none) * labelled / (labelled + _GUESSED_PAIRS)
         for none, many in (_CONTEXT_WEIGHTS, _USUAL_CONTEXT_WEIGHTS, _PAIR_PRIORS, _UNSEEN_USES)
     )
+    if is_voted:
+        context_weight, usual_weight = _VOTED_WEIGHTS
     pairs = pairs * (_GUESSED_PAIRS / pairs.sum()) + evidence.pairs
     # The log of how much oftener than by chance each label follows each other one.
     by_chance = row_sums(pairs) * (pairs.sum(axis=0) / pairs.sum())
     transitions = context_weight * np.log((pairs + pair_prior) / (by_chance + pair_prior))
 
-    # New words are like the rare ones.
-    weighted = guesses / np.sqrt(space.lexicon.counts, dtype=np.float32)[:, None]
-    sizes = np.ones(len(weighted), np.float32) @ weighted + np.float32(0.01)
-    prior = sizes / sizes.sum()
+    features, feature_scores, prior = spelling_scores(space.lexicon, guesses)
     absent = np.tile(np.log(prior), (len(evidence.words) - len(scores), 1))
     word_scores = np.vstack([scores, absent])
     guessed = softmax(word_scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
     word_scores[evidence.tallied] = np.log(evidence.tallies + _GUESSED_LABELS * guessed)
     word_scores[: len(scores)] -= usual_weight * _usual_context(space, pooled, transitions)
-    features, feature_scores = _spelling_scores(space.lexicon, weighted, prior)
     return TagModel(
         evidence.labels,
         evidence.words,
@@ -83,10 +87,13 @@ def _usual_context(space: WordSpace, pooled: Floats, transitions: Floats) -> Flo
     return np.asarray((before + after)[:-1] / space.lexicon.counts.astype(np.float32)[:, None])
 
 
-def _spelling_scores(
-    lexicon: Lexicon, weighted: Floats, prior: Floats
-) -> tuple[dict[str, list[str]], Floats]:
-    """Weighted naive Bayes over the word types."""
+def spelling_scores(
+    lexicon: Lexicon, guesses: Floats
+) -> tuple[dict[str, list[str]], Floats, Floats]:
+    """Weighted naive Bayes over the word types, and its prior. New words are like the rare ones."""
+    weighted = guesses / np.sqrt(lexicon.counts, dtype=np.float32)[:, None]
+    sizes = np.ones(len(weighted), np.float32) @ weighted + np.float32(0.01)
+    prior = sizes / sizes.sum()
     features, tables = {}, []
     for template, weight in _SPELLING_WEIGHTS.items():
         if template == "shape":
@@ -98,4 +105,4 @@ def _spelling_scores(
         features[template] = values
         # Every word has a shape, so the shapes' rows can carry the labels' prior.
         tables.append(table + np.log(prior) if template == "shape" else table)
-    return features, np.vstack(tables)
+    return features, np.vstack(tables), prior

@@ -23,10 +23,12 @@ class Tokenizer:
     word_characters: str = ""
     whole_strings: bool = False
     """A string or a cell is one sequence, whatever lines it has."""
+    clitics: tuple[str, ...] = ()
+    """Endings such as `n't`, which are split off as a treebank splits them."""
 
     @property
     def words(self) -> WordSplitter:
-        return _word_splitter(self.word_characters)
+        return _word_splitter(self.word_characters, self.clitics)
 
     def split_text(self, text: str, tokenized: bool = False) -> Iterator[Sentence]:
         return self.split(

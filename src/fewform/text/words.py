@@ -1,6 +1,6 @@
 """Splitting text into tokens, in any script."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -50,7 +50,8 @@ _PHONE_HINT = regex.compile(r"[\d)] [\d(]")
 class WordSplitter:
     """Finds tokens. `word_characters` are kept inside words, and at their edges."""
 
-    def __init__(self, word_characters: str = "") -> None:
+    def __init__(self, word_characters: str = "", clitics: Sequence[str] = ()) -> None:
+        self._clitics = tuple(clitic.lower().replace("’", "'") for clitic in clitics)
         self._word_characters = word_characters
         self._stops = set(",.;:!?") - set(word_characters)
         # Text repeats itself, so most stretches between spaces are split only once.
@@ -96,7 +97,12 @@ class WordSplitter:
         last_two = "".join(tokens[-2:])
         if _TITLE.fullmatch(last_two) and is_abbreviation(last_two):
             tokens[-2:] = [last_two]
-        return tokens
+        return list(chain.from_iterable(map(self._apart, tokens))) if self._clitics else tokens
+
+    def _apart(self, token: str) -> list[str]:
+        form = token.lower().replace("’", "'")
+        size = max((len(c) for c in self._clitics if form[1:].endswith(c)), default=0)
+        return [token[:-size], token[-size:]] if size and form not in self._clitics else [token]
 
 
 def _dictionary_words(run: str) -> list[str]:

@@ -1,0 +1,26 @@
+"""Every setting of a bilingual tagger."""
+
+from dataclasses import dataclass
+
+from fewform.estimator import Settings, setting
+
+METHODS = ("projection", "mrf")
+SYMMETRISATIONS = (
+    *("posterior", "sure", "intersection", "union", "forward", "reverse"),
+    *("grow-diag", "grow-diag-final", "grow-diag-final-and"),
+)
+
+
+@dataclass(kw_only=True, eq=False)
+class BilingualSettings(Settings):
+    method: str = setting("projection", choices=METHODS)
+    """"projection" is the most accurate; "mrf" is the model of Chen, Dyer, Cohen and Smith."""
+    crossing: bool = setting(True)
+    """Whether links that cross others are kept."""
+
+    # The rest belong to "mrf".
+    objective: str = setting("contrastive", choices=("contrastive", "likelihood"))
+    iterations: int = setting(60, least=1)
+    rate: float = setting(0.2, most=100)
+    variance: float = setting(10.0, least=1e-6)
+    """Of the Gaussian prior on each weight."""

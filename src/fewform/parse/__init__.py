@@ -1,0 +1,1 @@
+"""Parsing with latent features, from a small treebank."""

@@ -1,0 +1,67 @@
+"""The state of training after a cycle, kept in a file so that a stopped run can go on."""
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fewform import store
+from fewform.errors import InputError
+from fewform.parse.grammar import checked_layout
+from fewform.parse.scorer import Scorer
+from fewform.parse.splitting import Counts, Treebank
+
+KIND = "unfinished parser"
+
+
+@dataclass(frozen=True)
+class Progress:
+    cycles: int
+    scorer: Scorer | None
+    pruner: Counts
+    counts: list[Counts]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: str | os.PathLike[str] | None
+    origin: str
+    """Identifies the input and the settings. A file of another origin is not used."""
+
+    def save(self, state: Progress) -> None:
+        if self.path is None:
+            return
+        arrays = store.within("scorer", state.scorer.to_stored() if state.scorer else {})
+        for number, counts in enumerate([state.pruner, *state.counts]):
+            own = {"sizes": counts.layout.sizes, "rules": counts.rules, "words": counts.words}
+            arrays |= store.within(str(number), own)
+        values = {"origin": self.origin, "cycles": state.cycles, "grammars": len(state.counts)}
+        store.write(self.path, store.Stored(KIND, values, arrays))
+
+    def load(self, treebank: Treebank, features: int) -> Progress | None:
+        if self.path is None or not Path(self.path).exists():
+            return None
+        stored, skeleton = store.read(self.path), treebank.skeleton
+        if stored.kind != KIND:
+            raise InputError("is in the way of training's own file. Move or remove it.", self.path)
+        if stored.values.get("origin") != self.origin:
+            return None
+        try:
+            cycles, found = int(stored.values["cycles"]), []
+            for number in range(stored.values["grammars"] + 1):
+                own = store.under(str(number), stored.arrays)
+                layout = checked_layout(skeleton, own["sizes"])
+                store.require(
+                    store.fits(own["rules"], np.float32, int(layout.offsets[-1])),
+                    store.fits(own["words"], np.float32, len(treebank.entry_counts), layout.width),
+                )
+                found.append(Counts(layout, own["rules"], own["words"]))
+            tables = store.under("scorer", stored.arrays)
+            sizes = features, len(skeleton.tags), len(skeleton.span_labels)
+            scorer = Scorer.from_stored(tables, *sizes) if tables else None
+        except (LookupError, TypeError, ValueError):
+            raise store.damaged(self.path, "its parts do not fit together") from None
+        logging.getLogger("fewform").info(f"Going on after cycle {cycles}, from {self.path}.")
+        return Progress(cycles, scorer, found[0], found[1:])

@@ -1,0 +1,154 @@
+"""Grammars whose symbols have a latent feature, and inside-outside with them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewform import store
+from fewform.data.arrays import Floats, Ids
+from fewform.learn.lanes import zeros
+from fewform.parse import kernels
+from fewform.parse.forest import Forest, Pass
+from fewform.parse.tables import Layout
+from fewform.parse.treebank import NOTHING, TOP, Skeleton
+
+_NO_COUNTS = zeros(0)
+_MOST_VALUES = 64
+
+
+def _start(forest: Forest, leaves: Floats, nothing: int) -> Pass:
+    """`nothing` is the number of values that node 0 has."""
+    insides, outsides = np.empty((2, forest.nodes, leaves.shape[1]), np.float32)
+    scales, end = np.full(forest.nodes, -np.inf), len(leaves) + 1
+    insides[0], insides[1:end], outsides[:end] = np.arange(leaves.shape[1]) < nothing, leaves, 0
+    scales[0], scales[1:end] = 0, forest.leaf_biases
+    return Pass(insides, outsides, scales, np.empty(len(forest.edges), np.float32))
+
+
+@dataclass(frozen=True)
+class FullGrammar:
+    """Each rule has a weight for every value of its parent and its children."""
+
+    layout: Layout
+    weights: Floats
+    word_counts: Floats
+    """Entries × padded values."""
+
+    @property
+    def sizes(self) -> Ids:
+        return self.layout.sizes
+
+    def parameters(self) -> int:
+        return int(self.sizes[self.layout.rules[:, :3]].prod(axis=1).sum())
+
+    def inside_outside(self, forest: Forest, leaves: Floats, counts: Floats = _NO_COUNTS) -> Pass:
+        """`leaves` has each leaf's weights. `counts` is added to, and lacks the rules' weights."""
+        layout, found = self.layout, _start(forest, leaves, 1)
+        rules = layout.shapes, layout.offsets, self.weights
+        x, u = zeros(2, layout.width**2)
+        kernels.inside_outside(
+            forest.edges, forest.biases, forest.roots, *rules, *found, counts, x, u
+        )
+        return found
+
+    def to_stored(self) -> dict[str, NDArray[Any]]:
+        tables = {"weights": self.weights, "word_counts": self.word_counts}
+        return {"sizes": self.sizes} | {name: _halved(table) for name, table in tables.items()}
+
+
+@dataclass(frozen=True)
+class InheritGrammar(store.Uncached):
+    """A child has its parent's value or, if it does not inherit, draws its own."""
+
+    rules: Ids
+    by_value: Floats
+    """Rules × values: P(rule | the parent's value)."""
+    patterns: Floats
+    """Rules × 4: the chances of passing the value to the left, the right, both and neither."""
+    drawn: Floats
+    """Symbols × values: P_ann."""
+    word_counts: Floats
+
+    @cached_property
+    def sizes(self) -> Ids:
+        return np.full(len(self.drawn), self.drawn.shape[1], np.int32)
+
+    def parameters(self) -> int:
+        """A rule that is the same for all values has one weight."""
+        is_split = np.ptp(self.by_value, axis=1) > 0
+        by_value = np.where(is_split, self.by_value.shape[1], 1).sum()
+        return int(by_value + np.count_nonzero(self.patterns) + self.drawn.size)
+
+    def inside_outside(
+        self, forest: Forest, leaves: Floats, counts: tuple[Floats, Floats, Floats] | None = None
+    ) -> Pass:
+        found, tables = (
+            _start(forest, leaves, leaves.shape[1]),
+            (self.by_value, self.patterns, self.drawn),
+        )
+        counts = counts or self.no_counts()
+        kernels.inherit(
+            forest.edges, forest.biases, forest.roots, self.rules, tables, *found, counts
+        )
+        return found
+
+    def no_counts(self) -> tuple[Floats, Floats, Floats]:
+        return np.zeros_like(self.by_value), np.zeros_like(self.patterns), np.zeros_like(self.drawn)
+
+    def to_stored(self) -> dict[str, NDArray[Any]]:
+        return {
+            name: getattr(self, name) for name in ("by_value", "patterns", "drawn", "word_counts")
+        }
+
+
+Grammar = FullGrammar | InheritGrammar
+
+
+def checked_layout(skeleton: Skeleton, sizes: Ids) -> Layout:
+    store.require(store.fits(sizes, np.int32, len(skeleton.names), below=_MOST_VALUES + 1))
+    store.require(sizes.min() == sizes[NOTHING] == sizes[TOP] == 1)
+    return Layout(skeleton.rules, sizes)
+
+
+def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries: int) -> Grammar:
+    symbols, rules = len(skeleton.names), skeleton.rules
+    if "sizes" in arrays:
+        layout = checked_layout(skeleton, arrays["sizes"])
+        weights, word_counts = _whole(arrays["weights"]), _whole(arrays["word_counts"])
+        store.require(
+            store.fits(weights, np.float32, int(layout.offsets[-1])),
+            store.fits(word_counts, np.float32, entries, layout.width),
+        )
+        return FullGrammar(layout, weights, word_counts)
+    grammar = InheritGrammar(rules, **arrays)
+    values = grammar.drawn.shape[1]
+    store.require(
+        0 < values <= _MOST_VALUES,
+        store.fits(grammar.by_value, np.float32, len(rules), values),
+        store.fits(grammar.patterns, np.float32, len(rules), 4),
+        store.fits(grammar.drawn, np.float32, symbols, values),
+        store.fits(grammar.word_counts, np.float32, entries, Layout(rules, grammar.sizes).width),
+    )
+    return grammar
+
+
+def _halved(table: Floats) -> NDArray[np.uint16]:
+    """The upper half of each float, rounded: all its range, and three digits."""
+    return ((table.view(np.uint32) + np.uint32(0x8000)) >> np.uint32(16)).astype(np.uint16)
+
+
+def _whole(halves: NDArray[Any]) -> Floats:
+    table = zeros(*halves.shape)
+    np.left_shift(halves, 16, out=table.view(np.uint32), dtype=np.uint32)
+    return table
+
+
+def as_saved(grammar: FullGrammar) -> FullGrammar:
+    """Rounded as its file will be, so that saving and loading change nothing."""
+    return FullGrammar(
+        grammar.layout, *(_whole(_halved(t)) for t in (grammar.weights, grammar.word_counts))
+    )

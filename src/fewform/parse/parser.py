@@ -1,0 +1,124 @@
+"""The parser that users see."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain
+from typing import ClassVar, Self
+
+import regex
+
+from fewform import store
+from fewform.annotator import Annotator, Content
+from fewform.data.corpus import Corpus, Spelt
+from fewform.data.sentence import Sentence, batches
+from fewform.data.trees import Tree
+from fewform.errors import InputError, warn
+from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.reading import Text, TextFile, read
+from fewform.formats.trees import Trees, trees_in
+from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.learn.remote import Executor, using
+from fewform.parse import heads as head_rules
+from fewform.parse.model import ParseModel
+from fewform.parse.settings import ParserSettings
+from fewform.parse.words import form_of
+from fewform.text.tokenizer import Tokenizer
+
+_FEW_TREES = 200
+_TOKENS_IN_A_BATCH = 2000
+_CLITIC, _LEAST_CLITICS = regex.compile(r"n?['’]\p{L}{1,3}"), 3
+
+
+@dataclass(kw_only=True, eq=False)
+class Parser(ParserSettings, Annotator[ParseModel]):
+    """Gives each sentence a constituency tree, having learnt from a small treebank."""
+
+    KIND: ClassVar[str] = "parser"
+    LAYER: ClassVar[str] = "trees"
+    CHARACTERS_IN_A_PART: ClassVar[int] = 10_000
+
+    def fit(
+        self,
+        trees: Trees,
+        *,
+        dev: Trees | None = None,
+        extra_text: Text | None = None,
+        heads: FilePath | TextFile | None = None,
+        checkpoint: FilePath | None = None,
+        executor: Executor | None = None,
+    ) -> Self:
+        """Learns from `trees`: a path, or a list of paths, `Tree`s or strings of brackets.
+
+        `dev` picks the number of cycles, `extra_text` improves the word clusters, and `heads` is a
+        file of head rules. `checkpoint` is written after each cycle, and lets a stopped run go on.
+        """
+        from fewform.parse import training
+        from fewform.parse.checkpoint import Checkpoint
+
+        self.check()
+        taught, held_out = (
+            [t for t, _, _ in trees_in(own or ()) if t.words] for own in (trees, dev)
+        )
+        if not taught:
+            raise InputError("there are no trees with words to learn from.")
+        if len(taught) < _FEW_TREES:
+            warn(f"there are only {len(taught):,} trees. Expect little below a thousand.")
+        rules = None
+        if heads is not None:
+            file = heads if isinstance(heads, TextFile) else TextFile(heads)
+            rules = head_rules.parse(numbered_lines(file.path, file.encoding), file.name)
+        counts = Counter(chain.from_iterable(tree.words for tree in taught))
+        self._clitics = tuple(
+            sorted(w for w, n in counts.items() if n >= _LEAST_CLITICS and _CLITIC.fullmatch(w))
+        )
+        with single_threaded_blas(), using(executor):
+            sentences = [Sentence(list(tree.words), "") for tree in taught]
+            text = self.read_corpus(sentences, extra_text=extra_text)[0]
+            spelt = Spelt(list(map(form_of, text.words)), text.ids, text.lengths)
+            corpus = Corpus.joined([spelt])
+            given = [*map(str, taught), "", *map(str, held_out), corpus.fingerprint(), rules]
+            origin = hashlib.sha256(repr([given, self.stored_settings()]).encode()).hexdigest()
+            saved = Checkpoint(checkpoint, origin)
+            self.model_ = training.train(taught, held_out, corpus, rules, self, saved)
+        return self
+
+    def predict(self, text: Text) -> list[Tree]:
+        """A tree for each token list, and for each sentence of raw strings and files."""
+        sentences = list(read(text, self.tokenizer))
+        parts = list(batches(sentences, _TOKENS_IN_A_BATCH))
+        with single_threaded_blas():
+            return list(chain(*ordered_map(self._parse, parts, self.workers if parts[1:] else 1)))
+
+    def _parse(self, sentences: list[Sentence]) -> list[Tree]:
+        return self.fitted.parse([s.words for s in sentences], [s.labels for s in sentences])
+
+    def annotate_in_place(self, sentences: list[Sentence]) -> None:
+        for sentence, tree in zip(sentences, self._parse(sentences), strict=True):
+            sentence.tree = tree
+
+    @property
+    def labels_(self) -> list[str]:
+        return list(filter(None, self.fitted.skeleton.span_labels))
+
+    def parameters(self) -> int:
+        """How many weights the grammars' rules have, without the lexicon and the scorer."""
+        model = self.fitted
+        return sum(g.parameters() for g in model.grammars[model.pruners :]) or len(
+            model.skeleton.rules
+        )
+
+    def summary(self) -> str:
+        return f"{len(self.fitted.skeleton.rules):,} rules, with {self.parameters():,} weights"
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.unit, self.word_characters, clitics=getattr(self, "_clitics", ()))
+
+    def _content(self) -> Content:
+        values, arrays = self.fitted.to_stored()
+        return values | {"clitics": list(self._clitics)}, arrays
+
+    def _restore(self, stored: store.Stored) -> None:
+        self.model_ = ParseModel.from_stored(stored)
+        self._clitics = tuple(store.strings(stored.values["clitics"]))

@@ -1,0 +1,209 @@
+"""Training full grammars: expectation maximisation, with splitting and merging of values."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewform import store
+from fewform.data.arrays import Doubles, Floats, Ids, Longs
+from fewform.learn.jit import kernel
+from fewform.learn.lanes import zeros
+from fewform.learn.matrices import one_hot, row_sums
+from fewform.parse import tables
+from fewform.parse.forest import Pass, forest_of
+from fewform.parse.grammar import FullGrammar
+from fewform.parse.lexicon import Entries, Lexicon
+from fewform.parse.tables import Layout
+from fewform.parse.treebank import TOP, Derivations, Skeleton
+
+_NOISE = 0.3
+_BATCHES, _TURNOVER = 4, 3.0
+_SPLIT_PASSES, _MERGED_PASSES = 8, 3
+_MERGED_SHARE = 0.5
+# A rule's table is drawn toward independent children, and toward its mean over the parent.
+_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE = 3.0, 1.0, 0.01
+
+
+@dataclass(frozen=True)
+class Treebank(store.Uncached):
+    skeleton: Skeleton
+    derivations: Derivations
+    entries: Entries
+    token_entries: Ids
+    smooths: bool
+
+    @property
+    def trees(self) -> Longs:
+        return np.arange(len(self.derivations.token_bounds) - 1)
+
+    @cached_property
+    def entry_counts(self) -> Floats:
+        return np.bincount(self.token_entries).astype(np.float32)
+
+
+class Batch:
+    def __init__(self, treebank: Treebank, trees: Longs) -> None:
+        self.forest = forest_of(treebank.derivations, trees)
+        entries = treebank.token_entries[self.forest.leaf_tokens]
+        self.entries, self.rows, self.entry_counts = np.unique(
+            entries, return_inverse=True, return_counts=True
+        )
+        self.by_entry = one_hot(self.rows).T
+        self.rule_counts = np.bincount(
+            self.forest.edges[:, 1], minlength=len(treebank.skeleton.rules)
+        )
+
+    def leaves(self, treebank: Treebank, lexicon: Lexicon) -> Floats:
+        entries = treebank.entries
+        return lexicon.lifts(entries.table.numbers[self.entries], entries.tags[self.entries])[
+            self.rows
+        ]
+
+    def word_counts(self, found: Pass) -> Floats:
+        leaves = slice(1, len(self.rows) + 1)
+        return np.asarray(self.by_entry @ (found.insides[leaves] * found.outsides[leaves]))
+
+
+@dataclass
+class Counts:
+    """Each rule's and each entry's add up to its count in the treebank."""
+
+    layout: Layout
+    rules: Floats
+    words: Floats
+
+    @classmethod
+    def plain(cls, treebank: Treebank) -> "Counts":
+        skeleton = treebank.skeleton
+        layout = Layout(skeleton.rules, np.ones(len(skeleton.names), np.int32))
+        counts = cls(layout, layout.empty(), zeros(len(treebank.entry_counts), layout.width))
+        counts.rules[layout.offsets[:-1]], counts.words[:, 0] = (
+            skeleton.counts,
+            treebank.entry_counts,
+        )
+        return counts
+
+    def split(self, treebank: Treebank, ways: int, random: np.random.Generator) -> "Counts":
+        sizes = self.layout.sizes * np.where(np.arange(len(self.layout.sizes)) > TOP, ways, 1)
+        layout = Layout(self.layout.rules, sizes.astype(np.int32))
+        parents = np.tile(np.arange(layout.width, dtype=np.int32) // ways, (len(sizes), 1))
+        noise = np.exp(_NOISE * random.standard_normal(100_003, np.float32))
+        rules = layout.regridded(self.layout, parents, self.rules, noise)
+        sums = np.add.reduceat(rules, layout.offsets[:-1])
+        rules *= (
+            (treebank.skeleton.counts / sums).astype(np.float32).repeat(np.diff(layout.offsets))
+        )
+        words = np.pad(self.words, ((0, 0), (0, layout.width)))[:, parents[0]]
+        words *= random.choice(noise, words.shape)
+        words *= treebank.entry_counts[:, None] / row_sums(words)
+        return Counts(layout, rules, np.ascontiguousarray(words))
+
+    def merged(self, treebank: Treebank, losses: Doubles) -> "Counts":
+        """`losses` is symbols × pairs of values. The pairs that matter least become one again."""
+        sizes, width = self.layout.sizes, self.layout.width
+        is_pair = 2 * np.arange(width // 2) + 1 < sizes[:, None]
+        is_merged = is_pair & (losses <= np.quantile(losses[is_pair], _MERGED_SHARE))
+        is_new = np.ones((len(sizes), width), np.int32)
+        is_new[:, 1::2] = ~is_merged
+        parents = (is_new.cumsum(axis=1) - 1).astype(np.int32)
+        layout = Layout(self.layout.rules, (sizes - is_merged.sum(axis=1)).astype(np.int32))
+        rules = self.layout.regridded(layout, parents, self.rules, zeros(0))
+        cells = parents[treebank.entries.tags] + width * np.arange(len(self.words))[:, None]
+        words = np.bincount(cells.ravel(), self.words.ravel(), self.words.size).reshape(-1, width)
+        return Counts(layout, rules, words[:, : layout.width].astype(np.float32))
+
+    def margins(self, treebank: Treebank) -> tuple[Floats, Floats]:
+        """Of each rule, and the totals of each symbol that is a parent."""
+        layout = self.layout
+        margins = zeros(len(layout.rules), 3, layout.width)
+        tables.add_margins(layout.shapes, layout.offsets, self.rules, margins)
+        return margins, one_hot(layout.rules[:, 0], len(layout.sizes)).T @ margins[:, 0]
+
+    def grammar(self, treebank: Treebank, weights: Floats | None = None) -> FullGrammar:
+        """`weights` may be an array to reuse."""
+        layout, (margins, totals) = self.layout, self.margins(treebank)
+        counts, totals = treebank.skeleton.counts[:, None], totals[layout.rules[:, 0]] + 1e-9
+        priors = np.array([_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE]) * treebank.smooths
+        apart = priors[0] / (priors[0] + counts)
+        shared = priors[2] + (1 - priors[2]) * priors[1] / (priors[1] + totals)
+        mixing, overall = zeros(len(counts), 5, layout.width), shared / row_sums(totals)
+        mixing[:, 0], mixing[:, 1] = (1 - apart) * (1 - shared) / totals, (1 - apart) * overall
+        mixing[:, 2] = apart * ((1 - shared) * margins[:, 0] / totals + overall * counts)
+        mixing[:, 3:] = margins[:, 1:] / counts[:, None] + 1e-9
+        weights = layout.empty() if weights is None else weights
+        scratch = zeros(2 * layout.width**2)
+        tables.estimate(layout.shapes, layout.offsets, self.rules, mixing, weights, scratch)
+        return FullGrammar(layout, weights, self.words)
+
+    def improve(
+        self, treebank: Treebank, batches: list[Batch], passes: int
+    ) -> Iterator[tuple[Batch, Pass]]:
+        """Each batch's counts replace a share of the old ones. With one batch it is plain EM."""
+        layout, totals = self.layout, treebank.skeleton.counts
+        new, weights = layout.empty(), layout.empty()
+        for batch in batches * passes:
+            grammar = self.grammar(treebank, weights)
+            lexicon = Lexicon(treebank.entries, self.words, layout.sizes, treebank.smooths)
+            found = grammar.inside_outside(batch.forest, batch.leaves(treebank, lexicon), new)
+            yield batch, found
+            kept, added = _shares(batch.rule_counts, totals)
+            tables.absorb(layout.shapes, layout.offsets, kept, added, new, weights, self.rules)
+            kept, added = _shares(batch.entry_counts, treebank.entry_counts[batch.entries])
+            old = self.words[batch.entries]
+            self.words[batch.entries] = kept[:, None] * old + added[:, None] * batch.word_counts(
+                found
+            )
+
+
+def _shares(seen: Longs, totals: Longs | Floats) -> tuple[Floats, Floats]:
+    """What old counts and new ones are multiplied by."""
+    replaced = np.minimum(1, _TURNOVER * seen / totals)
+    added = replaced * totals / np.maximum(seen, 1)
+    return (1 - replaced).astype(np.float32), added.astype(np.float32)
+
+
+def batches_of(treebank: Treebank, trees: Longs, random: np.random.Generator) -> list[Batch]:
+    parts = np.array_split(random.permutation(trees), min(_BATCHES, len(trees)))
+    return [Batch(treebank, np.sort(part)) for part in parts]
+
+
+def cycle(counts: Counts, treebank: Treebank, trees: Longs, random: np.random.Generator) -> Counts:
+    """Splits every value in two, and merges back the half of the splits that help least."""
+    batches, counts = batches_of(treebank, trees, random), counts.split(treebank, 2, random)
+    deque(counts.improve(treebank, batches, _SPLIT_PASSES - 1), 0)
+    layout = counts.layout
+    totals = (
+        counts.margins(treebank)[1]
+        + one_hot(treebank.entries.tags, len(layout.sizes)).T @ counts.words
+    )
+    firsts = totals[:, ::2] / (totals[:, ::2] + totals[:, 1::2] + np.float32(1e-9))
+    losses = np.zeros(firsts.shape)
+    for batch, found in counts.improve(treebank, batches, 1):
+        symbols = np.concatenate(
+            [[0], batch.forest.leaf_tags, layout.rules[batch.forest.edges[:, 1], 0]]
+        )
+        _add_losses(
+            symbols.astype(np.int32), layout.sizes, firsts, found.insides, found.outsides, losses
+        )
+    counts = counts.merged(treebank, losses)
+    deque(counts.improve(treebank, batches, _MERGED_PASSES), 0)
+    return counts
+
+
+@kernel
+def _add_losses(
+    symbols: Ids, sizes: Ids, firsts: Floats, insides: Floats, outsides: Floats, losses: Doubles
+) -> None:
+    """What a tree's log likelihood would lose if two values were one at a single node."""
+    for node in range(len(symbols)):
+        for pair in range(sizes[symbols[node]] // 2):
+            a, b, share = 2 * pair, 2 * pair + 1, firsts[symbols[node], pair]
+            inside = share * insides[node, a] + (1 - share) * insides[node, b]
+            change = inside * (outsides[node, a] + outsides[node, b])
+            change -= insides[node, a] * outsides[node, a] + insides[node, b] * outsides[node, b]
+            losses[symbols[node], pair] -= (
+                change if abs(change) < 1e-3 else np.log(max(1 + change, 1e-6))
+            )

@@ -1,0 +1,145 @@
+"""The rules' tables in one flat array, and what training does to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewform.data.arrays import Floats, Ids, Longs
+from fewform.learn.jit import kernel
+from fewform.learn.lanes import PART, add_to, at, at_least, filled, load, store, total, zeros
+
+_ONE = (0,)
+
+
+@dataclass(frozen=True)
+class Layout:
+    rules: Ids
+    sizes: Ids
+    """How many values each symbol has."""
+
+    @cached_property
+    def width(self) -> int:
+        return -(-int(self.sizes.max()) // PART) * PART
+
+    @cached_property
+    def shapes(self) -> Ids:
+        shapes = self.sizes[self.rules[:, :3]]
+        shapes[:, 2] = -(-shapes[:, 2] // PART) * PART
+        return shapes
+
+    @cached_property
+    def offsets(self) -> Longs:
+        return np.append(0, self.shapes.prod(axis=1, dtype=np.int64).cumsum())
+
+    def empty(self) -> Floats:
+        return zeros(int(self.offsets[-1]))
+
+    def regridded(self, coarse: "Layout", parents: Ids, counts: Floats, noise: Floats) -> Floats:
+        """Value v of symbol s in this layout belongs to value `parents[s, v]` in the coarse one.
+
+        With noise, coarse counts are shared out, each times some of it. Without, these are summed.
+        """
+        found = self.empty() if len(noise) else coarse.empty()
+        fine, rough = (found, counts) if len(noise) else (counts, found)
+        grids = self.shapes, self.offsets, coarse.shapes, coarse.offsets
+        _regrid(self.rules, self.sizes, *grids, parents, fine, rough, noise)
+        return found
+
+
+@kernel
+def _regrid(
+    rules: Ids,
+    sizes: Ids,
+    shapes: Ids,
+    offsets: Longs,
+    coarse_shapes: Ids,
+    coarse_offsets: Longs,
+    parents: Ids,
+    fine: Floats,
+    coarse: Floats,
+    noise: Floats,
+) -> None:
+    drawn = 0
+    for rule in range(len(rules)):
+        top, left, right = rules[rule, 0], rules[rule, 1], rules[rule, 2]
+        for a in range(sizes[top]):
+            for b in range(sizes[left]):
+                cell = offsets[rule] + (a * sizes[left] + b) * shapes[rule, 2]
+                above = parents[top, a] * coarse_shapes[rule, 1] + parents[left, b]
+                above = coarse_offsets[rule] + above * coarse_shapes[rule, 2]
+                for c in range(sizes[right]):
+                    if len(noise):
+                        drawn = drawn + 1 if drawn + 1 < len(noise) else 0
+                        fine[cell + c] = coarse[above + parents[right, c]] * noise[drawn]
+                    else:
+                        coarse[above + parents[right, c]] += fine[cell + c]
+
+
+@kernel
+def absorb(
+    shapes: Ids,
+    offsets: Longs,
+    kept: Floats,
+    added: Floats,
+    new: Floats,
+    weights: Floats,
+    counts: Floats,
+) -> None:
+    """counts = kept · counts + added · new · weights, for each rule. `new` is then cleared."""
+    for rule in range(len(shapes)):
+        for cell in range(offsets[rule], offsets[rule + 1] if added[rule] else 0, PART):
+            found = load(new, cell, _ONE) * load(weights, cell, _ONE) * added[rule]
+            found += load(counts, cell, _ONE) * kept[rule]
+            # What is too small to matter would in time become denormal.
+            store(counts, cell, at_least(found - 1e-15, 0.0))
+            store(new, cell, filled(0.0, _ONE))
+
+
+@kernel
+def add_margins(shapes: Ids, offsets: Longs, counts: Floats, margins: Floats) -> None:
+    """`margins` is rules × 3 × width: counts by the parent's, the left's and the right's value."""
+    width = margins.shape[2]
+    for rule in range(len(shapes)):
+        cell = offsets[rule]
+        for a in range(shapes[rule, 0]):
+            for b in range(shapes[rule, 1]):
+                sums = filled(0.0, _ONE)
+                for c in range(0, shapes[rule, 2], PART):
+                    sums += load(counts, cell, _ONE)
+                    add_to(margins, (3 * rule + 2) * width + c, load(counts, cell, _ONE))
+                    cell += PART
+                margins[rule, 0, a] += total(sums)
+                margins[rule, 1, b] += total(sums)
+
+
+@kernel
+def estimate(
+    shapes: Ids, offsets: Longs, counts: Floats, mixing: Floats, weights: Floats, scratch: Floats
+) -> None:
+    """weights[a] = own(a) counts[a] + shared(a) Σ_a counts[a] + apart(a) left ⊗ right
+
+    `mixing` is rules × 5 × width: own, shared, apart, left and right.
+    """
+    width = mixing.shape[2]
+    for rule in range(len(shapes)):
+        rows, row, first = shapes[rule, 1], shapes[rule, 2], offsets[rule]
+        plane, own = rows * row, 5 * rule * width
+        for b in range(rows):
+            for c in range(0, row, PART):
+                sums = filled(0.0, _ONE)
+                for a in range(shapes[rule, 0]):
+                    sums += load(counts, first + a * plane + b * row + c, _ONE)
+                store(scratch, b * row + c, sums)
+                apart = load(mixing, own + 4 * width + c, _ONE) * at(mixing, own + 3 * width + b)
+                store(scratch, plane + b * row + c, apart)
+        for a in range(shapes[rule, 0]):
+            p, q, r = (
+                at(mixing, own + a),
+                at(mixing, own + width + a),
+                at(mixing, own + 2 * width + a),
+            )
+            for cell in range(0, plane, PART):
+                found = load(counts, first + a * plane + cell, _ONE) * p
+                found += load(scratch, cell, _ONE) * q + load(scratch, plane + cell, _ONE) * r
+                store(weights, first + a * plane + cell, at_least(found, 1e-13))

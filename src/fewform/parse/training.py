@@ -1,0 +1,166 @@
+"""From trees to a model, by any of the methods."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fewform import progress
+from fewform.data.arrays import Ids, Longs
+from fewform.data.corpus import Corpus
+from fewform.data.trees import Tree
+from fewform.learn.hashing import KeyTable
+from fewform.learn.lanes import padded
+from fewform.learn.parallel import ordered_map
+from fewform.learn.remote import remote_map
+from fewform.parse import heads, inherit, scorer_training
+from fewform.parse.checkpoint import Checkpoint, Progress
+from fewform.parse.grammar import Grammar, as_saved
+from fewform.parse.lexicon import Entries, entry_keys
+from fewform.parse.model import ParseModel
+from fewform.parse.scorer import Scorer
+from fewform.parse.settings import ParserSettings
+from fewform.parse.splitting import Batch, Counts, Treebank, batches_of, cycle
+from fewform.parse.treebank import derive
+from fewform.parse.words import Words, form_of
+from fewform.score.trees import score_trees
+
+_GRAMMARS = 8
+_PRUNING_CYCLES = 2
+_HELD_OUT_SHARE, _MOST_HELD_OUT, _LONGEST_HELD_OUT = 0.05, 200, 40
+_FINAL_PASSES = 2
+# A further cycle is tried for each fourfold more words, from 3 cycles at this many.
+_WORDS_FOR_THREE_CYCLES = 2500
+# F1 on so few trees is noisy, so a cycle is undone only if it does clear harm.
+_HARM = 0.003
+
+
+@dataclass(frozen=True)
+class _Work:
+    """What every task needs, so that it travels to each worker once."""
+
+    treebank: Treebank
+
+    def __call__(self, task: Callable[[Treebank], Any]) -> Any:
+        return task(self.treebank)
+
+
+def train(
+    trees: Sequence[Tree],
+    dev: Sequence[Tree],
+    corpus: Corpus,
+    rules: heads.Rules | None,
+    settings: ParserSettings,
+    checkpoint: Checkpoint,
+) -> ParseModel:
+    has_cycles = settings.method in ("product", "split-merge")
+    horizontal = int(not has_cycles) if settings.horizontal is None else settings.horizontal
+    with progress.step("Reading rules and words"):
+        skeleton, derivations = derive(trees, rules, horizontal, settings.vertical)
+        tokens = [word for tree in trees for word in tree.words]
+        words = Words.of(list(set(map(form_of, tokens))), corpus, settings.seed, settings.workers)
+        features = words.features(tokens)
+        keys = entry_keys(features, derivations.tags)
+        table = KeyTable(keys[:, 0])
+        entries = Entries(keys[table.firsts])
+    treebank = Treebank(skeleton, derivations, entries, table.numbers, settings.smoothing)
+    spans = {"product": "scoring", "split-merge": "pruning"}.get(settings.method, "nothing")
+    count = settings.grammars or (_GRAMMARS if settings.method == "product" else 1)
+    fit_scorer = partial(_scorer, features, words.size, spans != "nothing", settings.seed)
+
+    def run(tasks: list[Any]) -> list[Any]:
+        return list(remote_map(_Work(treebank), tasks, settings.workers))
+
+    def model(scorer: Any, grammars: list[Grammar], pruners: int = 0) -> ParseModel:
+        return ParseModel(
+            skeleton, words, entries, scorer, grammars, pruners, settings.smoothing, spans
+        )
+
+    if not has_cycles:
+        own = ParserSettings(**settings.get_params())
+        tasks = [partial(_by_em, own, n) for n in range(count * (settings.method != "pcfg"))]
+        with progress.step("Fitting the grammar"):
+            scorer, *grammars = run([fit_scorer, *tasks])
+        return model(scorer, grammars)
+
+    everything = taught = np.arange(len(trees))
+    most = settings.cycles
+    if most is None:
+        most = int(np.clip(3 + np.log(len(tokens) / _WORDS_FOR_THREE_CYCLES) // np.log(4), 1, 6))
+        if not dev:
+            order = np.random.default_rng(settings.seed).permutation(len(trees))
+            size = min(int(_HELD_OUT_SHARE * len(trees)), _MOST_HELD_OUT)
+            dev, taught = [trees[i] for i in order[:size]], np.sort(order[size:])
+    dev = [tree for tree in dev if len(tree.words) <= _LONGEST_HELD_OUT]
+    dev = dev[:: len(dev) // _MOST_HELD_OUT + 1] if settings.cycles is None else []
+
+    def multiplied(state: Progress) -> ParseModel:
+        has_pruner = state.cycles > _PRUNING_CYCLES
+        chosen = [state.pruner] * has_pruner + state.counts
+        return model(state.scorer, [as_saved(own.grammar(treebank)) for own in chosen], has_pruner)
+
+    def f1(state: Progress) -> float:
+        # The scorer may have seen these trees, so it only prunes.
+        parser = replace(multiplied(state), spans="pruning")
+        return score_trees(dev, parser.parse([tree.words for tree in dev])).f1
+
+    plain = Counts.plain(treebank)
+    state = checkpoint.load(treebank, words.size) or Progress(0, None, plain, [plain] * count)
+    with progress.step("Splitting and merging", most) as advance:
+        advance(state.cycles)
+        while state.cycles < most:
+            seeds = [(settings.seed, number, state.cycles) for number in range(count)]
+            tasks = [
+                partial(_cycle, *pair, taught) for pair in zip(state.counts, seeds, strict=True)
+            ]
+            # The scorer learns beside the last cycles, which take about as long.
+            is_due = state.scorer is None and state.cycles >= most - 2
+            found = run([fit_scorer] * is_due + tasks)
+            scorer = found.pop(0) if is_due else state.scorer
+            pruner = found[0] if state.cycles < _PRUNING_CYCLES else state.pruner
+            following = Progress(state.cycles + 1, scorer, pruner, found)
+            if following.cycles == most and dev:
+                earlier = replace(state, scorer=scorer)
+                scores = list(ordered_map(f1, [earlier, following], settings.workers))
+                state = earlier if scores[1] < scores[0] - _HARM else following
+                break
+            checkpoint.save(state := following)
+            advance(1)
+    if state.scorer is None:
+        state = replace(state, scorer=fit_scorer(treebank))
+    if len(taught) < len(everything):
+        tasks = [partial(_finish, own, (settings.seed, n)) for n, own in enumerate(state.counts)]
+        state = replace(state, counts=run(tasks))
+    return multiplied(state)
+
+
+def _scorer(features: Ids, size: int, with_spans: bool, seed: int, treebank: Treebank) -> Scorer:
+    return scorer_training.train(
+        features, size, treebank.skeleton, treebank.derivations, with_spans, seed
+    )
+
+
+def _cycle(counts: Counts, seed: tuple[int, ...], trees: Longs, treebank: Treebank) -> Counts:
+    return cycle(counts, treebank, trees, np.random.default_rng(seed))
+
+
+def _finish(counts: Counts, seed: tuple[int, ...], treebank: Treebank) -> Counts:
+    """Lets the held-out trees teach too."""
+    counts = replace(
+        counts, rules=padded(counts.rules, len(counts.rules)), words=counts.words.copy()
+    )
+    batches = batches_of(treebank, treebank.trees, np.random.default_rng(seed))
+    deque(counts.improve(treebank, batches, _FINAL_PASSES), 0)
+    return counts
+
+
+def _by_em(settings: ParserSettings, number: int, treebank: Treebank) -> Grammar:
+    random, batch = np.random.default_rng((settings.seed, number)), Batch(treebank, treebank.trees)
+    if settings.method == "inherit":
+        return deque(inherit.train(treebank, batch, settings, random), 1)[0][0]
+    counts = Counts.plain(treebank).split(treebank, settings.values, random)
+    deque(counts.improve(treebank, [batch], settings.iterations), 0)
+    return as_saved(counts.grammar(treebank))
