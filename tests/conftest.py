@@ -1,9 +1,14 @@
+import os
+import shutil
+
 import pytest
 import toy
+import toys
 from click.testing import CliRunner
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
-from fewform import Tagger
+from fewform import BilingualTagger, FieldExtractor, Parser, Segmenter, Tagger
 from fewform.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -20,6 +25,51 @@ def model(tagger, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.model"
     tagger.save(path)
     return path
+
+
+def fitted(kind, **settings):
+    """A model of each kind, on its toy data."""
+    if kind == "tagger":
+        return Tagger(**settings).fit(toy.text(), prototypes=toy.PROTOTYPES)
+    if kind == "fields":
+        records = [words for words, _ in toys.records(300)]
+        return FieldExtractor(**settings).fit(records, prototypes=toys.FIELDS)
+    if kind == "segmenter":
+        return Segmenter(**settings).fit(list(toys.analyses()))
+    if kind == "bilingual":
+        source, target, _ = zip(*toys.translations(500), strict=True)
+        return BilingualTagger(**settings).fit(source, [[w for w, _ in s] for s in target])
+    return Parser(**{"grammars": 2, "cycles": 3} | settings).fit(list(toys.trees(220)))
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """The path of a model of the given kind."""
+    folder = tmp_path_factory.mktemp("models")
+
+    def path_of(kind):
+        if not (folder / kind).exists():
+            fitted(kind).save(folder / kind)
+        return folder / kind
+
+    return path_of
+
+
+@pytest.fixture
+def page():
+    """A page of Chromium. A script's error fails the test."""
+    chromium = shutil.which("chromium")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        found, errors = (
+            playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(),
+            [],
+        )
+        found.on("pageerror", lambda error: errors.append(error))
+        yield found
+        assert errors == []
 
 
 @pytest.fixture

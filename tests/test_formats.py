@@ -108,7 +108,7 @@ def test_csv_as_a_spreadsheet_saves_it(write):
         ("a.csv", "id,body\n1,a\n", "no header with the column 'text'.* --column"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "line 3: not CSV"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: not CSV"),
-        ("a.mrg", "(S a)", "--input-format"),
+        ("a.align", "0-0", "--input-format"),
     ],
     ids=lambda value: repr(value)[:30],
 )

@@ -2,8 +2,6 @@
 
 import copy
 import json
-import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -12,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 import toy
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from fewform import InputError, Tagger
 from fewform.review.listfile import ListFile
@@ -122,30 +120,22 @@ def test_killing_the_program_loses_no_answer(model, training, listed):
 
 
 @contextmanager
-def opened(session):
-    chromium = shutil.which("chromium")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("needs chromium on the PATH")
+def opened(session, page):
     server, address = server_for(session)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     try:
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-            requests, errors = [], []
-            page.on("request", lambda request: requests.append(request.url))
-            page.on("pageerror", lambda error: errors.append(error))
-            page.goto(address)
-            expect(page.locator("#word")).to_have_text(asked(session))
-            yield page
-            assert all(url.startswith(address) for url in requests)
-            assert errors == []
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        expect(page.locator("#word")).to_have_text(asked(session))
+        yield
+        assert all(url.startswith(address) for url in requests)
     finally:
         server.shutdown()
 
 
-def test_one_key_answers_skips_or_undoes(session, listed):
-    with opened(session) as page:
+def test_one_key_answers_skips_or_undoes(session, listed, page):
+    with opened(session, page):
         first = asked(session)
         expect(page.locator("#contexts mark").first).to_have_text(first)
         for key, action in ("2", f"{first} is NOUN."), ("s", "Skipped"), ("Enter", " is "):
@@ -160,11 +150,11 @@ def test_one_key_answers_skips_or_undoes(session, listed):
         assert listed.read_bytes().decode() == LIST
 
 
-def test_right_to_left_text_and_markup_from_nothing(tmp_path):
+def test_right_to_left_text_and_markup_from_nothing(tmp_path, page):
     hebrew = str.maketrans("abcdefghijklmnopqrstuvwxyz", "אבגדהוזחטיכלמנסעפצקרשתךםןף")
     text = [["<script>", *(word.translate(hebrew) for word in words)] for words in toy.text()]
     session = Session(Tagger().fit(text), text, ListFile(tmp_path / "new.txt"))
-    with opened(session) as page:
+    with opened(session, page):
         first, line = asked(session), page.locator("#contexts li").first
         assert line.evaluate("line => getComputedStyle(line).direction") == "rtl"
         expect(page.locator("#contexts")).to_contain_text("<script>")

@@ -55,7 +55,7 @@ def test_the_command_prints_a_table_or_json(fewform, write):
     gold, listed = write("g.tsv", tsv("NNVV")), write("list.txt", "N: a")
     table = fewform("score", gold, "-", "--prototypes", listed, input=tsv("NVVV")).stdout
     assert table.split()[:2] == ["accuracy", "75.00%"]
-    assert "non prototype accuracy   66.67%" in table
+    assert "non prototype accuracy 66.67%" in " ".join(table.split())
     figures = json.loads(fewform("score", gold, "-", "--json", input=tsv("NVVV")).stdout)
     assert (figures["accuracy"], figures["labels"]["N"]["recall"]) == (0.75, 0.5)
 

@@ -187,7 +187,7 @@ def test_settings_follow_scikit_learn():
 @pytest.mark.parametrize(
     ("settings", "text", "message"),
     [
-        ({"method": "hmm"}, ["a"], "method must be one of spread, mrf"),
+        ({"method": "crf"}, ["a"], "method must be one of spread, mrf"),
         ({"classes": 0}, ["a"], "classes must be from 1 to 256"),
         ({"seed": "1"}, ["a"], "seed must be a whole number"),
         ({"method": "mrf", "classes": 200}, ["a " * 3000], "at most 100 labels"),

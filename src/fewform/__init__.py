@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fewform.formats.reading import TextFile
     from fewform.models import load
     from fewform.parse.parser import Parser
+    from fewform.report.page import make_report
     from fewform.score.fields import score_fields
     from fewform.score.links import score_links
     from fewform.score.morphs import score_morphs
@@ -46,6 +47,7 @@ __all__ = [
     "Tree",
     "align",
     "load",
+    "make_report",
     "score_fields",
     "score_links",
     "score_morphs",
@@ -75,6 +77,7 @@ _HOMES = {
     "Tree": "data.trees",
     "align": "bilingual.aligner",
     "load": "models",
+    "make_report": "report.page",
     "score_fields": "score.fields",
     "score_links": "score.links",
     "score_morphs": "score.morphs",

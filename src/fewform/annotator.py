@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from fewform import progress, store
 from fewform.data.advice import Doubt, Suggestion
-from fewform.data.arrays import Longs
+from fewform.data.arrays import Floats, Longs
+from fewform.data.bulk import without_collection
 from fewform.data.contexts import contexts_of
 from fewform.data.corpus import Corpus, Spelt
 from fewform.data.knowledge import Knowledge
@@ -19,8 +20,11 @@ from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError
 from fewform.estimator import Settings
+from fewform.formats import evidence as evidence_format
+from fewform.formats.lines import FilePath
 from fewform.formats.parts import Part, parts_of, sentences_of
 from fewform.formats.reading import Text, describe, read
+from fewform.learn.parallel import single_threaded_blas
 from fewform.learn.remote import Executor, remote_map
 from fewform.text.tokenizer import Tokenizer
 
@@ -78,6 +82,18 @@ class Annotator(Settings, ABC, Generic[M]):
     @abstractmethod
     def _restore(self, stored: store.Stored) -> None: ...
 
+    def _repr_html_(self) -> str | None:
+        from fewform.report.page import make_report
+
+        return make_report(self)._repr_html_() if hasattr(self, "model_") else None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            None, TargetTags(required=False), input_tags=InputTags(two_d_array=False, string=True)
+        )
+
     @property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(self.unit, self.word_characters)
@@ -113,6 +129,18 @@ class Annotator(Settings, ABC, Generic[M]):
 
         with progress.step("Reading tokens") as advance:
             return Corpus.joined(counted(advance)), len(first) + sentences
+
+    def read_outside(
+        self, corpus: Corpus, vectors: FilePath | None, encoder: str | None, is_default: bool
+    ) -> Floats | None:
+        if vectors is None and encoder is None:
+            return None
+        if not is_default:
+            raise InputError("vectors and encoders need the default method. Leave out --method.")
+        from fewform.learn.outside import outside_vectors
+
+        with single_threaded_blas():
+            return outside_vectors(corpus, vectors, encoder, self.seed)
 
 
 @dataclass(frozen=True)
@@ -171,6 +199,15 @@ class Refinable(Annotator[M]):
         """The training text's words, their counts, and the likeliest answer for each."""
 
 
+def token_accuracy(model: Any, text: Text, y: Iterable[Sequence[str]] | None) -> float:
+    """Against `y`, or against the labels that `text` has."""
+    from fewform.score.tags import score_tags
+
+    given = text if y is None else evidence_format.paired(text, y, None)
+    gold = evidence_format.load(None, given, None, model.LAYER == "fields")[1]  # type: ignore[arg-type]
+    return score_tags(gold, model.annotate(gold)).accuracy
+
+
 class Pipeline:
     """Several models over one text. The first one's settings split it."""
 
@@ -188,6 +225,7 @@ class Pipeline:
         size = min(model.CHARACTERS_IN_A_PART for model in self.models)
         return parts_of(text, self.models[0].tokenizer, size)
 
+    @without_collection()
     def __call__(self, part: Part) -> list[Sentence]:
         sentences = sentences_of(part, self.models[0].tokenizer)
         # A tagger's labels are the ones that stay.

@@ -1,13 +1,15 @@
 """From files to output. Parts are read, annotated and rendered apart, and joined in order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fewform import progress
 from fewform.annotator import Pipeline
+from fewform.data.sentence import Sentence
 from fewform.errors import warn
 from fewform.formats.lines import STANDARD_INPUT, is_a_stream
+from fewform.formats.names import DOCUMENT_FORMATS
 from fewform.formats.parts import Part
 from fewform.formats.reading import TextFile
 from fewform.formats.writing import Writer
@@ -32,7 +34,15 @@ def written(
     writer: Writer,
     workers: int | None,
     executor: Executor | None,
-) -> Iterator[str]:
+) -> Iterator[str | bytes]:
+    if writer.format in DOCUMENT_FORMATS:
+        document = files[0].document(pipeline.models[0].tokenizer)
+        bare = (Sentence(sentence.words, sentence.text) for sentence in document.sentences)
+        found = pipeline.annotate(bare, executor)
+        tagged = "tags" in pipeline.layers
+        return iter(
+            [document.with_guesses([s if tagged else replace(s, labels=None) for s in found])]
+        )
     # Workers read ahead, so they would hold back the answer to a line that someone has typed.
     if any(file.path == STANDARD_INPUT for file in files) and is_a_stream():
         workers = 1

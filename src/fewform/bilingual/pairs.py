@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewform.data.arrays import Longs
+from fewform.data.bulk import without_collection
 from fewform.data.corpus import Corpus
 from fewform.data.links import Links
 from fewform.data.sentence import Sentence
@@ -52,6 +53,7 @@ def _sentences(text: Text, word_characters: str, by_spaces: bool) -> list[Senten
     return list(read(items, Tokenizer("line", word_characters, whole_strings=True)))
 
 
+@without_collection()
 def read_sides(texts: list[Text], word_characters: str, by_spaces: bool) -> list[Side]:
     """The target is last. Links count tokens between spaces, so where they matter, `by_spaces`."""
     names = [describe(text, "the source") for text in texts[:-1]]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from fewform.annotator import token_accuracy
 from fewform.bilingual.pairs import Side, read_links, read_sides
 from fewform.bilingual.projection import Labelled, Ties, jointly, renamed, votes_for
 from fewform.bilingual.settings import BilingualSettings
@@ -164,6 +165,10 @@ class BilingualTagger(BilingualSettings, BaseTagger):
                 own = jointly(target, self.fitted, list(zip(tagged, ties, strict=True)))
             self._parallel = [first, own]
         return _sentences(self._parallel[0]), _sentences(self._parallel[1])
+
+    def score(self, source: Text, target: Text) -> float:
+        """Token accuracy on a tagged `target`. Its translation is not looked at."""
+        return token_accuracy(self, target, None)
 
     def _space_settings(self) -> str:
         return f" {self.seed} {_CLASSES}" if self.method == "projection" else self.method

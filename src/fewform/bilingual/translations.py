@@ -39,7 +39,7 @@ class Forms:
 
     def shortened(self, length: int) -> "Forms":
         numbers, values = numbered([value[:length] for value in self.values])
-        return Forms(values, np.bincount(numbers, self.shares), numbers)
+        return Forms(values, np.bincount(numbers, self.shares).astype(np.float64), numbers)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,9 @@ class Translations:
         ):
             totals = [np.zeros(len(side.values), np.float32) for side in level.forms]
             coarser = np.zeros(len(following.sources), np.float32)
-            _add_up(counts, level.sources, level.targets, level.coarser, *totals, coarser)
+            _add_up(
+                counts, level.sources, level.targets, level.coarser, totals[0], totals[1], coarser
+            )
             sums.append((counts, totals))
             counts = coarser
         lifts = self._prior
@@ -92,7 +94,7 @@ class Translations:
 
 
 def pair_keys(sources: Ids, targets: Ids) -> Keys:
-    return sources.astype(np.uint64) << np.uint64(32) | targets.astype(np.uint64)
+    return np.asarray(sources.astype(np.uint64) << np.uint64(32) | targets.astype(np.uint64))
 
 
 @kernel

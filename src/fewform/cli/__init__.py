@@ -7,7 +7,9 @@ import click
 
 from fewform.cli.align import align
 from fewform.cli.explain import explain
+from fewform.cli.export import export
 from fewform.cli.morphs import morphs
+from fewform.cli.report import report
 from fewform.cli.review import review
 from fewform.cli.run import run
 from fewform.cli.score import score
@@ -16,7 +18,7 @@ from fewform.cli.train import train
 
 
 @click.group(
-    commands=[train, run, score, suggest, explain, review, morphs, align],
+    commands=[train, run, score, suggest, explain, review, report, morphs, align, export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fewform")

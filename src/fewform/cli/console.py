@@ -82,19 +82,23 @@ def _progress_bars() -> Iterator[None]:
 
 
 @contextmanager
-def results(path: str | None = None) -> Iterator[Callable[[str], Any]]:
+def results(path: str | None = None) -> Iterator[Callable[[str | bytes], Any]]:
     """A function that writes UTF-8 to `path` or standard output, whatever the locale."""
     if path not in (None, "-"):
         from fewform.output import replacing_text
 
         with replacing_text(str(path)) as stream:
-            yield lambda text: stream.write(text.encode())
+            yield lambda text: stream.write(_bytes(text))
         return
     try:
-        yield lambda text: click.echo(text.encode(), nl=False)
+        yield lambda text: click.echo(_bytes(text), nl=False)
     except OSError as error:
         # Python would fail on the same bytes again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has all that it wants.
             sys.exit(0)
         raise InputError(f"cannot be written: {error.strerror}.", "standard output") from None
+
+
+def _bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text

@@ -4,13 +4,14 @@ import codecs
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from fewform.errors import InputError, warn
-from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
+from fewform.formats.names import DOCUMENT_FORMATS, INPUT_FORMATS, TAG_COLUMNS, UNITS
 
 if TYPE_CHECKING:
     from fewform.data.prototypes import Prototypes
@@ -71,11 +72,14 @@ text_options = together(
     ),
     click.option(
         "--column",
+        "--tier",
         "columns",
         multiple=True,
         metavar="NAME",
-        help="The field of JSON Lines or CSV that holds the text. Repeatable.",
+        help="The field, tier or marker that holds the text. Repeatable.",
     ),
+    click.option("--morph-tier", metavar="NAME", help="The tier or marker that holds morphs."),
+    click.option("--tag-tier", metavar="NAME", help="The tier or marker that holds tags."),
     file_options,
 )
 
@@ -95,9 +99,26 @@ common_options = together(
 def text_files(paths: Iterable[str], options: Mapping[str, Any]) -> list["TextFile"]:
     from fewform.formats.reading import TextFile
 
-    how = {name: options[name] for name in ("tokenized", "columns") if name in options}
+    how = {
+        name: options[name]
+        for name in ("tokenized", "columns", "morph_tier", "tag_tier")
+        if name in options
+    }
     how |= {name: options[name] for name in ("encoding", "tag_column")}
     return [TextFile(path, options["input_format"], **how) for path in paths]
+
+
+def named_file(path: str | None, given: dict[str, Any]) -> "TextFile | None":
+    """--input-format and --column describe the text, so other files go by their names.
+
+    A linguist's file is the exception: it holds text and labels under the same tiers.
+    """
+    if path is None:
+        return None
+    if given["input_format"] in DOCUMENT_FORMATS and path in given.get("inputs", ()):
+        return text_files([path], given)[0]
+    file = text_files([path], given | {"input_format": None})[0]
+    return file if file.known_format in DOCUMENT_FORMATS else replace(file, columns=())
 
 
 def prototype_list(path: str | None, options: Mapping[str, Any]) -> "Prototypes | None":

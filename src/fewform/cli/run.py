@@ -2,13 +2,14 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from fewform.cli import options
 from fewform.cli.console import reporting, results
-from fewform.formats.names import OUTPUT_FORMATS, format_of
+from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of
 
 
 @click.command()
@@ -49,7 +50,10 @@ def run(
         if output:
             options.check_output(output, [model_path, *also, *files])
         pipeline = Pipeline(options.loaded(path, given) for path in (model_path, *also))
+        texts = options.text_files(files, given)
         format = format or format_of(output or "", "")
+        if not format and output and Path(output).suffix == Path(files[0]).suffix:
+            format = "toolbox" if texts[0].known_format == "toolbox" else ""
         format = format or ("brackets" if list(pipeline.layers) == ["trees"] else "text")
         fitting = [name for name, needs in OUTPUT_FORMATS.items() if pipeline.layers.keys() & needs]
         if format not in fitting:
@@ -57,7 +61,8 @@ def run(
             raise click.UsageError(f"a {kind} writes no {format}. Pass --format, one of {choices}.")
         coloured = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         writer = Writer(format, pipeline.layers, coloured, given["tag_column"])
-        texts = options.text_files(files, given)
+        if format in DOCUMENT_FORMATS and [text.known_format for text in texts] != [format]:
+            raise click.UsageError(f"{format} output is a copy of the input: give one such file.")
         with results(output) as write, options.executor(given) as executor:
             for piece in written(pipeline, texts, writer, given["workers"], executor):
                 write(piece)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -19,9 +19,6 @@ from fewform.formats.names import OUTPUT_FORMATS, format_of
 from fewform.parse import settings as parser_settings
 from fewform.segment import settings as segmenter_settings
 from fewform.tag import settings as tagger_settings
-
-if TYPE_CHECKING:
-    from fewform.formats.reading import TextFile
 
 
 @click.group()
@@ -65,6 +62,12 @@ _extra_text = click.option(
 )
 
 
+_outside = options.together(
+    click.option("--vectors", type=options.FILE, help="Word vectors, in word2vec's text format."),
+    click.option("--encoder", metavar="NAME", help="A Hugging Face model, by name or folder."),
+)
+
+
 def _evidence(prototypes: str, labeled: str) -> Callable[[Any], Any]:
     return options.together(
         click.option("--prototypes", type=options.FILE, help=f"Lines such as '{prototypes}'."),
@@ -77,6 +80,7 @@ def _evidence(prototypes: str, labeled: str) -> Callable[[Any], Any]:
 @_evidence("DET: the a an", "Sentences with some or all labels.")
 @click.option("--dictionary", type=options.FILE, help="Lines of word<TAB>label label.")
 @_extra_text
+@_outside
 def tagger(
     text: tuple[str, ...], dictionary: str | None, extra_text: tuple[str, ...], **given: Any
 ) -> None:
@@ -87,21 +91,23 @@ def tagger(
     """
     from fewform.tag.base import BaseTagger
 
-    if given["start"] and extra_text and not text:
-        raise click.UsageError("--text needs TEXT too: new text means learning anew.")
+    if given["start"] and not text and (extra_text or any(_given_outside(given).values())):
+        raise click.UsageError("--text, --vectors and --encoder need TEXT too.")
     text = text or (() if given["start"] else ("-",))
     # A tagger that learnt from translations can relearn too, and keeps what they taught.
     with _training(
         fewform.Tagger if text else BaseTagger, [*text, *extra_text, dictionary], given
     ) as (model, executor):
-        evidence = _given_evidence(given) | {"dictionary": _named_file(dictionary, given)}
+        evidence = _given_evidence(given) | {"dictionary": options.named_file(dictionary, given)}
         if given["start"]:
             old = model.knowledge_
             had = old.prototypes.labels, model.has_labels, old.dictionary
             _warn_of_dropped_evidence(given["start"], evidence, had)
         if text:
             texts, more = (options.text_files(paths, given) for paths in (text, extra_text))
-            model.fit(texts, extra_text=more, executor=executor, **evidence)
+            model.fit(
+                texts, extra_text=more, executor=executor, **_given_outside(given), **evidence
+            )
         else:
             model.relearn(**evidence)
 
@@ -110,6 +116,7 @@ def tagger(
 @_text
 @_evidence("RENT: rent deposit", "Records with their fields, such as corrected output.")
 @_extra_text
+@_outside
 def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> None:
     """Learn to extract fields from the records of TEXT, or of standard input."""
     if given["start"] and not text:
@@ -119,7 +126,13 @@ def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> 
         executor,
     ):
         texts, more = (options.text_files(paths, given) for paths in (text or "-", extra_text))
-        model.fit(texts, extra_text=more, executor=executor, **_given_evidence(given))
+        model.fit(
+            texts,
+            extra_text=more,
+            executor=executor,
+            **_given_outside(given),
+            **_given_evidence(given),
+        )
 
 
 @_command(segmenter_settings.METHODS)
@@ -189,7 +202,7 @@ def bilingual(
             raise click.UsageError("each output needs a name of its own.")
         for path in outputs:
             options.check_output(path, inputs)
-        link_files = [_named_file(path, given) for path in links or [None] * len(sources)]
+        link_files = [options.named_file(path, given) for path in links or [None] * len(sources)]
         first, *more = zip(options.text_files(sources, given), link_files, strict=True)
         model.fit(
             first[0],
@@ -199,7 +212,7 @@ def bilingual(
             more_sources=more,
             extra_text=options.text_files(extra_text, given),
             executor=executor,
-            **{name: _named_file(path, given) for name, path in dictionaries.items()},
+            **{name: options.named_file(path, given) for name, path in dictionaries.items()},
         )
         if source_model:
             model.source_tagger_.save(source_model)
@@ -231,10 +244,10 @@ def parser(
     trees, checkpoint = trees or ("-",), Path(given["output"] + ".unfinished")
     with _training(fewform.Parser, [*trees, dev, *extra_text, heads], given) as (model, executor):
         model.fit(
-            [_named_file(path, given) for path in trees],
-            dev=_named_file(dev, given),
+            [options.named_file(path, given) for path in trees],
+            dev=options.named_file(dev, given),
             extra_text=options.text_files(extra_text, given),
-            heads=_named_file(heads, given),
+            heads=options.named_file(heads, given),
             checkpoint=checkpoint if checkpoint.parent != Path("/dev") else None,
             executor=executor,
         )
@@ -247,13 +260,13 @@ def _training(
     wanted: Any, inputs: Iterable[str | None], given: dict[str, Any]
 ) -> Iterator[tuple[Any, Any]]:
     """A model with the given settings, and an executor if any. The model is saved afterwards."""
-    output, start = given["output"], given["start"]
+    output, start, given["inputs"] = given["output"], given["start"], inputs
     if output == "-":
         raise click.BadParameter("a model needs a file name.", param_hint="-o")
     with reporting(given["quiet"]):
         model = options.loaded(start, {}, wanted) if start else wanted()
         _apply(given["changes"], model.set_params(**options.model_settings(given)))
-        evidence = [given.get("prototypes"), *given.get("labeled", ())]
+        evidence = [given.get("prototypes"), given.get("vectors"), *given.get("labeled", ())]
         options.check_output(output, [*inputs, *evidence])
         with options.executor(given) as executor:
             yield model, executor
@@ -261,17 +274,15 @@ def _training(
         note(f"Wrote {output}: {model.summary()}.")
 
 
-def _named_file(path: str | None, given: dict[str, Any]) -> "TextFile | None":
-    """--input-format and --column describe the text, so other files go by their names."""
-    plain = given | {"input_format": None, "columns": ()}
-    return None if path is None else options.text_files([path], plain)[0]
-
-
 def _given_evidence(given: dict[str, Any]) -> dict[str, Any]:
     return {
         "prototypes": options.prototype_list(given["prototypes"], given),
-        "labeled": [_named_file(path, given) for path in given["labeled"]],
+        "labeled": [options.named_file(path, given) for path in given["labeled"]],
     }
+
+
+def _given_outside(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given[name] for name in ("vectors", "encoder")}
 
 
 def _apply(changes: Iterable[str], model: Settings) -> None:

@@ -39,7 +39,7 @@ class Votes:
 
     words: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
-    cells: list[list[float]] = field(default_factory=lambda: [[], [], []])
+    cells: list[list[Any]] = field(default_factory=lambda: [[], [], []])
     """Three columns: a word's position, a label's, and the weight of such links."""
     chances: list[int] = field(default_factory=list)
     """How many tokens of each word could have had a link."""

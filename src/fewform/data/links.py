@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from fewform.data.arrays import Flags, Longs
+from fewform.data.bulk import without_collection
 
 Link = tuple[int, int]
 """A position in the source sentence and one in the target sentence, from 0."""
@@ -27,6 +28,7 @@ class Links:
         )
         return cls(*np.fromiter(rows, np.int64).reshape(-1, 3).T)
 
+    @without_collection()
     def lines(self, pairs: int) -> list[list[Link]]:
         links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
         bounds = np.searchsorted(self.pairs, np.arange(pairs + 1)).tolist()

@@ -45,6 +45,11 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.words)
 
+    def _repr_html_(self) -> str:
+        from fewform.draw.notebook import shown
+
+        return shown(self, self.tree)
+
     def starts(self) -> list[int]:
         """Each word's offset. Searching for it only on demand keeps plain tagging fast."""
         find, base = self.text.find, self.start

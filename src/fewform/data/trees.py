@@ -44,6 +44,11 @@ class Tree:
                 ends.pop()
                 yield None
 
+    def _repr_html_(self) -> str:
+        from fewform.draw.notebook import shown
+
+        return shown(None, self)
+
     def __str__(self) -> str:
         """Penn brackets on one line, or nothing for no words."""
         pieces = [

@@ -1,7 +1,7 @@
 """The field extractor that users see."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, ClassVar, Self
@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fewform import store
-from fewform.annotator import Content, Refinable
+from fewform.annotator import Content, Refinable, token_accuracy
 from fewform.data.advice import Explanation, Suggestion
 from fewform.data.arrays import Doubles, Ids, Longs
 from fewform.data.fields import OUTSIDE, Run
@@ -23,8 +23,10 @@ from fewform.fields.model import FieldModel
 from fewform.fields.settings import FieldSettings
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import Labelled
+from fewform.formats.lines import FilePath
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import Text, token_lists, tokens_of
+from fewform.formats.reading import Text, read, token_lists, tokens_of
+from fewform.formats.table import BETWEEN_VALUES
 from fewform.learn.parallel import ordered_map, single_threaded_blas
 from fewform.learn.remote import Executor, using
 from fewform.tag.model import TagModel
@@ -44,27 +46,32 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
     def fit(
         self,
         text: Text,
+        y: Iterable[Sequence[str]] | None = None,
         *,
         prototypes: PrototypeSource | None = None,
         labeled: Labelled | None = None,
         extra_text: Text | None = None,
+        vectors: FilePath | None = None,
+        encoder: str | None = None,
         executor: Executor | None = None,
     ) -> Self:
         """Learns from `text`, which is read once. The evidence is given as for `Tagger.fit`."""
         self.check()
+        labeled = evidence_format.paired(text, y, labeled)
         knowledge, labelled = evidence_format.load(prototypes, labeled, None, as_fields=True)
         with using(executor):
             first = labelled if self.method == "mrf" else []
             corpus, records = self.read_corpus(text, first, extra_text)
         if records < _FEW_RECORDS:
             warn(f"the text has only {records:,} records. Expect little below a few hundred.")
+        outside = self.read_outside(corpus, vectors, encoder, self.method != "mrf")
         self._steps = steps_in(labelled)
         with single_threaded_blas():
             if self.method == "mrf":
                 given = [label for record in labelled for label in record.labels or ()]
                 self.model_ = paper.train(corpus, records, knowledge, given, self)
             else:
-                self.model_ = training.train(corpus, knowledge, self._steps, self)
+                self.model_ = training.train(corpus, knowledge, self._steps, self, outside)
         self._knowledge = knowledge
         return self
 
@@ -92,6 +99,20 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
             for span in record.spans:
                 values.setdefault(span.label, []).append(span.text)
         return found
+
+    def score(self, text: Text, y: Iterable[Sequence[str]] | None = None) -> float:
+        """Token accuracy, against `y` or the labels that `text` has."""
+        return token_accuracy(self, text, y)
+
+    def transform(self, column: Any) -> Any:
+        """A pandas table with a row for each cell of `column`, and a column for each field."""
+        import pandas
+
+        index = column.index if isinstance(column, pandas.Series) else None
+        whole = replace(self.tokenizer, unit="line", whole_strings=True)
+        records = self.extract(read(column, whole))
+        rows = [{k: BETWEEN_VALUES.join(v) for k, v in record.items()} for record in records]
+        return pandas.DataFrame(rows, index, self.labels_, "string")
 
     def annotate_in_place(self, sentences: list[Sentence]) -> None:
         labels, confidences = self.fitted.decode([sentence.words for sentence in sentences])

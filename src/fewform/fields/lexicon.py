@@ -9,11 +9,13 @@ from fewform.data.forms import folded
 from fewform.fields.kernel import LEAST_LIFT
 from fewform.fields.pieces import SHAPES
 from fewform.learn.matrices import one_hot, row_sums
+from fewform.learn.outside import Ridge
 from fewform.learn.spelling import numbered
 
 _BANDS = 2, 4, 12
 # What the coarser estimate is worth, in records.
 _BAND_PRIOR, _AFFIX_PRIOR, _WORD_PRIOR = 40.0, 12.0, 0.55
+_OUTSIDE_POWER = 0.5
 TWIN_WEIGHT = 0.8
 
 
@@ -36,7 +38,9 @@ def _shares(table: Floats) -> Floats:
 
 
 class Lexicon:
-    def __init__(self, words: Sequence[str], shapes: Ids, records: Longs) -> None:
+    def __init__(
+        self, words: Sequence[str], shapes: Ids, records: Longs, vectors: Floats | None
+    ) -> None:
         """`records` counts those that each word is in."""
         self.shapes, forms = shapes, list(map(folded, words))
         self.twins = numbered(forms)[0]
@@ -47,6 +51,7 @@ class Lexicon:
         self._by_band = one_hot(self._bands, (len(_BANDS) + 1) * len(SHAPES)).T
         self._by_affix = [one_hot(groups).T for groups, _ in self.affixes]
         self._weights = np.maximum(records, 1).astype(np.float32)[:, None] ** np.float32(-0.8)
+        self._ridge = None if vectors is None else Ridge(vectors, (records + 1e-3) ** 0.3)
 
     def with_twins(self, table: Floats, weight: float = TWIN_WEIGHT) -> Floats:
         """Each row plus so much of the rows of the same word in other cases."""
@@ -70,6 +75,9 @@ class Lexicon:
             for sums, (groups, _) in zip(self.affix_counts(counts), self.affixes, strict=True)
         ]
         guesses = guessed(by_band[self._bands], others)
+        if self._ridge and counts.any():
+            lifts = self._ridge.lifts(_shares(counts + np.float32(1e-6)), 1.0)[0]
+            guesses = _shares(guesses * lifts**_OUTSIDE_POWER)
         return lifted(self.with_twins(counts), guesses, by_shape[self.shapes], left_out)
 
 

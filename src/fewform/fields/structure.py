@@ -60,12 +60,19 @@ class Priors:
 
 
 def estimate(
-    counts: Counts, priors: Priors, held: Floats, favour: Floats, eagerness: Floats, stay: float
+    counts: Counts,
+    priors: Priors,
+    held: Floats,
+    favour: Floats,
+    eagerness: Floats,
+    stay: float,
+    usual_ends: float,
 ) -> tuple[Structure, Floats]:
     """The tables, and each state's shares of shapes.
 
     `held` is how far each state's shapes are held to its prototypes'. `favour` multiplies each
-    piece of a state, `eagerness` each opening, and `stay` each going on.
+    piece of a state, `eagerness` each opening, and `stay` each going on. `usual_ends` is what
+    the usual places for a field to end are worth, against the state's own.
     """
     states = len(favour)
     by_shape = one_hot(priors.key_shapes, _SIZE).T
@@ -82,7 +89,8 @@ def estimate(
     mean_hazard = (leaves.sum(axis=0) + priors.hazard) / ((leaves + stays).sum(axis=0) + 1)
     ending = expected * _hazards(expected[1:], mean_hazard)
     hazards = ending.sum(axis=1) / expected.sum(axis=1)
-    hazards = (leaves + _HAZARD_PRIOR * hazards) / (leaves + stays + _HAZARD_PRIOR)
+    weight = _HAZARD_PRIOR + usual_ends * (leaves + stays)
+    hazards = (leaves + weight * hazards) / (leaves + stays + weight)
     going_on = shares(inner + within + _PAIR_PRIOR * shares(expected - ending, axis=1), axis=1)
     ending[0] = expected[0]
     opening = shares(openings + _OPENING_PRIOR * shares(ending.sum(axis=0), axis=0), axis=0)

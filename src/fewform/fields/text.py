@@ -6,7 +6,7 @@ from itertools import accumulate, chain, count
 
 import numpy as np
 
-from fewform.data.arrays import Longs
+from fewform.data.arrays import Floats, Longs
 from fewform.data.corpus import Corpus, cut, shares
 from fewform.data.knowledge import Knowledge
 from fewform.fields.evidence import Steps
@@ -21,7 +21,14 @@ _COMMON_WORDS = 150
 class Text:
     """A corpus as pieces, and a sample of its records."""
 
-    def __init__(self, corpus: Corpus, knowledge: Knowledge, steps: Steps, seed: int) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        knowledge: Knowledge,
+        steps: Steps,
+        seed: int,
+        outside: Floats | None = None,
+    ) -> None:
         self.corpus, self.knowledge, self.steps = corpus, knowledge, steps
         index: defaultdict[str, int] = defaultdict(count().__next__)
         split = list(map(pieces_of, corpus.words))
@@ -42,7 +49,11 @@ class Text:
         self.sample = self._stream(np.sort(order[chosen]))
         self.slot_records, self.slot_words, self.slots = self.slots_of(self.sample)
         self.records = np.bincount(self.slot_words, minlength=len(index))
-        self.lexicon = Lexicon(self.words, self.shapes, self.records)
+        self.vectors = None
+        if outside is not None:
+            rows = [corpus.index.get(word, -1) for word in self.words]
+            self.vectors = np.pad(outside, ((0, 1), (0, 0)))[rows]
+        self.lexicon = Lexicon(self.words, self.shapes, self.records, self.vectors)
 
         least = max(8, 0.015 * (len(self.sample.bounds) - 1))
         common = np.argsort(-self.records, kind="stable")[:_COMMON_WORDS]

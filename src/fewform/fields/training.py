@@ -35,7 +35,9 @@ _REPEAT_STEP, _DEAREST_REPEAT = 2.4, 16.0
 _ANCHOR_POWER = 1.2
 _SIZE_POWER, _SIZE_BY_OPENING, _SIZE_BY_PIECE = 0.95, 0.15, 0.17
 # Fields start short, and may grow only as they are learnt.
-_FIRST_FIELDS, _FIRST_STAY, _STAY_DECAY = 1.2, 0.043, 0.85
+_FIRST_FIELDS, _FIRST_STAY, _STAY_DECAY = 0.7, 0.043, 0.85
+# At first fields end where punctuation says, or each would find habits of its own.
+_USUAL_ENDS, _USUAL_ENDS_DECAY = 5.0, 0.75
 _LABELLED_WORD, _LABELLED_PRIOR = 3.0, 15.0
 
 # Where the list leaves text out, other states take it. They are slow to open, or they would also
@@ -53,9 +55,13 @@ class Round:
 
 
 def train(
-    corpus: Corpus, knowledge: Knowledge, steps: Steps, settings: FieldSettings
+    corpus: Corpus,
+    knowledge: Knowledge,
+    steps: Steps,
+    settings: FieldSettings,
+    outside: Floats | None = None,
 ) -> FieldModel:
-    text = Text(corpus, knowledge, steps, settings.seed)
+    text = Text(corpus, knowledge, steps, settings.seed, outside)
     check_prototypes(knowledge, text.words, text.counts, Finder(text.words, text.sample))
     labels = knowledge.labels()
     fields = [label for label in labels if label != OUTSIDE]
@@ -189,6 +195,7 @@ class Fit:
         structure, shapes = estimate(
             joined,
             self.priors,
+            usual_ends=(not is_other.any()) * doubt * _USUAL_ENDS * _USUAL_ENDS_DECAY**done,
             held=doubt * seeded * brevity**2,
             favour=favour,
             eagerness=np.exp(-_SIZE_BY_OPENING * surplus) * np.where(is_other, _OTHER_OPENING, 1),
@@ -222,7 +229,7 @@ class Fit:
             found.counts.words[:] += members.T @ posteriors
             records += np.bincount(words, minlength=len(records))
         if (records != text.records).any():
-            text.lexicon = Lexicon(text.words, text.shapes, records)
+            text.lexicon = Lexicon(text.words, text.shapes, records, text.vectors)
         counts = np.ascontiguousarray(found.counts.words[:, : self.size])
         by_shape, by_band = text.lexicon.backed_off(counts, found.shapes)
         is_token = [word in text.corpus.index for word in text.words]

@@ -114,7 +114,7 @@ def drawn(tree: Tree) -> str:
 
 def bits(tree: Tree) -> list[str]:
     """For each word, the brackets that open and close at it, around a * that stands for it."""
-    found, opening = [], ""
+    found, opening = list[str](), ""
     for step in tree.walk():
         if step is None:
             found[-1] += ")"

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
 
 from fewform.data.fields import bare, labels_of
 from fewform.data.forms import canonical
@@ -64,6 +66,18 @@ def load(
         allowed = knowledge.dictionary.setdefault(canonical(word), [])
         allowed[:] = sorted({*allowed, *(names(label, source, line) for label in labels)})
     return knowledge, sentences
+
+
+def paired(text: Any, y: Iterable[Any] | None, labeled: Labelled | None) -> Labelled | None:
+    """With scikit-learn's `y`, each token list of `text` and its labels join what is labelled."""
+    if y is None:
+        return labeled
+    sentences, items = [], list[Any](items_of(text))
+    for words, labels in zip_longest(items, y):
+        if isinstance(words, str) or words is None or labels is None or len(words) != len(labels):
+            raise InputError("y needs a list of labels for each list of tokens, and as long as it.")
+        sentences.append(list(zip(words, labels, strict=True)))
+    return [*sentences, *items_of(labeled or ())]
 
 
 def labels_in(sentence: Sentence, as_fields: bool) -> Sequence[str]:

@@ -6,8 +6,8 @@ import os
 import select
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,12 +37,11 @@ def name_of(path: Source) -> str:
     return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
 
-def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
-    """Each line with its own line end, so that lengths add up to offsets in the file."""
-    if isinstance(path, Excerpt):
-        yield from io.StringIO(path.text, newline="")
-        return
-    name, number = name_of(path), 0
+@contextmanager
+def opened(path: Source) -> Iterator[Any]:
+    """The file's bytes as a stream, unpacked if its name ends in `.gz`."""
+    assert not isinstance(path, Excerpt)
+    name = name_of(path)
     try:
         with ExitStack() as stack:
             if path != STANDARD_INPUT:
@@ -51,8 +50,22 @@ def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
                 stream = sys.stdin.buffer
             else:
                 raise InputError("is closed. Name a file.", name)
-            if name.lower().endswith(".gz"):
-                stream = stack.enter_context(gzip.open(stream))
+            yield stack.enter_context(gzip.open(stream)) if name.lower().endswith(".gz") else stream
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        message = f"not a whole gzip file ({error}). Copy it again, or drop .gz from its name."
+        raise InputError(message, name) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
+
+
+def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
+    """Each line with its own line end, so that lengths add up to offsets in the file."""
+    if isinstance(path, Excerpt):
+        yield from io.StringIO(path.text, newline="")
+        return
+    name, number = name_of(path), 0
+    try:
+        with opened(path) as stream, ExitStack() as stack:
             text = io.TextIOWrapper(stream, encoding, newline="")
             stack.callback(text.detach)
             while line := text.readline(MAX_LINE_LENGTH + 1):
@@ -71,14 +84,9 @@ def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
         raise _not_text(encoding, name, number + 1) from None
     except LookupError:
         raise InputError(f"{encoding!r} is no text encoding. Try utf-16 or cp1252.") from None
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        message = f"not a whole gzip file ({error}). Copy it again, or drop .gz from its name."
-        raise InputError(message, name) from None
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
 
 
-def numbered_lines(path: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Source, encoding: str = "utf-8") -> Generator[tuple[int, str]]:
     """Each line's number and content, with no line end and no byte order mark."""
     first = path.line if isinstance(path, Excerpt) else 1
     for number, line in enumerate(read_lines(path, encoding), first):

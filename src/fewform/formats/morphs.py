@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from fewform.data.forms import canonical
+from fewform.data.forms import folded
 from fewform.data.sentence import Sentence
-from fewform.errors import InputError, quoted
+from fewform.errors import InputError, quoted, warn
 from fewform.formats import tsv
 from fewform.formats.lines import FilePath, numbered_lines
 from fewform.formats.reading import TextFile, items_of
@@ -55,16 +55,27 @@ def segmented(source: SegmentedSource) -> Iterator[Segmented]:
             yield "".join(morphs), [morphs]
 
 
-def _analysed(sentences: Iterable[Sentence]) -> Iterator[Segmented]:
+def _analysed(sentences: Iterable[Sentence], source: str | None = None) -> Iterator[Segmented]:
+    """Linguists often write underlying forms, from which no boundary can be learnt."""
+    skipped = []
     for sentence in sentences:
         for word, analysis in zip(sentence.words, sentence.analyses or (), strict=False):
-            if analysis.morphs:
+            if _same_letters("".join(analysis.morphs), word):
                 yield word, [list(analysis.morphs)]
+            elif analysis.morphs and any(map(str.isalpha, word)):
+                skipped.append(f"{quoted('-'.join(analysis.morphs))} for {quoted(word)}")
+    if skipped:
+        message = f"skipped {len(skipped):,} analyses whose morphs do not join up to the word"
+        warn(f"{message}, such as {skipped[0]}.", source)
+
+
+def _same_letters(one: str, other: str) -> bool:
+    return one == other or folded(one) == folded(other)
 
 
 def _read(file: TextFile) -> Iterator[Segmented]:
     if file.known_format not in ("text", "tsv"):
-        yield from _analysed(file.sentences())
+        yield from _analysed(file.sentences(), file.name)
         return
     for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
         word, tab, rest = line.strip().partition("\t")
@@ -80,10 +91,8 @@ def _read(file: TextFile) -> Iterator[Segmented]:
 
 
 def _alternatives(word: str, text: str) -> list[list[str]]:
-    bare = canonical("".join(word.split())).lower()
-
     def joins_up(morphs: list[str]) -> bool:
-        return canonical("".join(morphs)).lower() == bare
+        return _same_letters("".join(morphs), "".join(word.split()))
 
     found = []
     for one in [text] if joins_up(text.split()) else _BETWEEN_ALTERNATIVES.split(text):

@@ -3,13 +3,17 @@
 import os
 from pathlib import PurePath
 
-INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv", "brackets")
+DOCUMENT_FORMATS = ("flextext", "eaf", "toolbox")
+INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv", "brackets", *DOCUMENT_FORMATS)
 # Each format, and the layers of which it needs one.
 OUTPUT_FORMATS = {
     **dict.fromkeys(["text", "tsv", "conllu", "jsonl"], ("tags", "fields", "morphs", "trees")),
     **dict.fromkeys(["csv", "bio"], ("fields",)),
-    **dict.fromkeys(["morfessor", "bpe", "interlinear"], ("morphs",)),
+    **dict.fromkeys(["morfessor", "bpe"], ("morphs",)),
+    "interlinear": ("tags", "morphs"),
     "brackets": ("trees",),
+    "docbin": ("tags", "fields", "morphs"),
+    **dict.fromkeys(DOCUMENT_FORMATS, ("tags", "morphs")),
 }
 UNITS = ("sentence", "line", "paragraph")
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
@@ -24,6 +28,10 @@ _BY_EXTENSION = {
     ".mrg": "brackets",
     ".ptb": "brackets",
     ".psd": "brackets",
+    ".flextext": "flextext",
+    ".eaf": "eaf",
+    **dict.fromkeys([".tbt", ".sht", ".sfm", ".toolbox"], "toolbox"),
+    ".spacy": "docbin",
     ".align": "links",
 }
 

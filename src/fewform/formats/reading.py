@@ -2,13 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
 from fewform.formats import brackets, conllu, csv, jsonl, tsv
-from fewform.formats.lines import STANDARD_INPUT, Excerpt, FilePath, Source, name_of, read_lines
+from fewform.formats.documents import Document, Tiers
+from fewform.formats.lines import (
+    STANDARD_INPUT,
+    Excerpt,
+    FilePath,
+    Source,
+    name_of,
+    numbered_lines,
+    read_lines,
+)
 from fewform.formats.names import INPUT_FORMATS, format_of
 from fewform.text.tokenizer import Tokenizer
 
@@ -21,7 +32,7 @@ class TextFile:
 
     path: Source
     format: str | None = None
-    """One of "text", "tsv", "conllu", "jsonl" and "csv". By default the extension decides."""
+    """One of the choices of --input-format. By default the extension decides."""
     tokenized: bool = False
     """The text has one sequence a line, and spaces between its tokens."""
     columns: Sequence[str] = ()
@@ -29,22 +40,49 @@ class TextFile:
     encoding: str = "utf-8"
     tag_column: str = "upos"
     """The column of CoNLL-U that holds the labels: "upos" or "xpos"."""
+    morph_tier: str | None = None
+    tag_tier: str | None = None
+    """In a linguist's file, where morphs and tags are. `columns` says where the text is."""
 
     @property
     def name(self) -> str:
         return name_of(self.path)
 
-    @property
+    @cached_property
     def known_format(self) -> str:
-        return self.format or format_of(self.name)
+        found = self.format or format_of(self.name)
+        # Toolbox's files are often named .txt, and then their first line tells.
+        if (
+            not self.format
+            and found == "text"
+            and os.path.isfile(self.name)  # noqa: PTH113
+            and self.name != name_of("-")
+        ):
+            with closing(numbered_lines(self.path, self.encoding)) as lines:
+                if next(lines, (0, ""))[1].startswith(("\\_sh ", "\\id ", "\\ref ")):
+                    return "toolbox"
+        return found
+
+    def document(self, tokenizer: Tokenizer) -> Document:
+        """A linguist's file, read whole."""
+        from fewform.formats import eaf, flextext, toolbox
+
+        tiers = Tiers(self._columns, self.morph_tier, self.tag_tier)
+        if self.known_format == "toolbox":
+            return toolbox.Toolbox(self.path, self.encoding, tiers)
+        kind = flextext.Flextext if self.known_format == "flextext" else eaf.Eaf
+        return kind(self.path, tiers, tokenizer)
+
+    @property
+    def _columns(self) -> Sequence[str]:
+        return [self.columns] if isinstance(self.columns, str) else self.columns
 
     def with_labels(self) -> "TextFile":
         """Where labels are needed, a file whose name says nothing is taken for TSV."""
         return replace(self, format="tsv") if self.known_format == "text" else self
 
     def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
-        tokenizer = tokenizer or Tokenizer()
-        columns = [self.columns] if isinstance(self.columns, str) else self.columns
+        tokenizer, columns = tokenizer or Tokenizer(), self._columns
         match self.known_format:
             case "text":
                 place = (self.path.line, self.path.offset) if isinstance(self.path, Excerpt) else ()
@@ -59,6 +97,8 @@ class TextFile:
                 return csv.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
             case "brackets":
                 return brackets.read(self.path, self.encoding)
+            case "flextext" | "eaf" | "toolbox":
+                return iter(self.document(tokenizer).sentences)
             case other:
                 choices = ", ".join(INPUT_FORMATS)
                 message = f"cannot read {other} as text. Pass --input-format, one of {choices}."
@@ -77,6 +117,10 @@ def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLik
                 f"no file {quoted(text)}. A string on its own names a file: pass text in a list."
             )
         return [TextFile(text)]
+    if hasattr(text, "columns") and hasattr(text, "iloc"):
+        raise InputError('expected one column, and not a table. Pass table["text"].')
+    if hasattr(text, "isna") and hasattr(text, "where"):  # A pandas column may have missing cells.
+        return list(text.astype(object).where(~text.isna(), ""))  # type: ignore[union-attr]
     return [text] if isinstance(text, os.PathLike | TextFile) else text
 
 

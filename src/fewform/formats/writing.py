@@ -7,7 +7,7 @@ from typing import Any
 
 from fewform.data.fields import labels_of
 from fewform.data.sentence import Sentence
-from fewform.formats import brackets, conllu, jsonl, readable, table, tsv
+from fewform.formats import brackets, conllu, docbin, jsonl, readable, table, tsv
 
 _PAINTED_PLUS = readable.painted("+", 1, coloured=True)
 
@@ -25,11 +25,15 @@ class Writer:
     def render(self, sentences: list[Sentence]) -> Any:
         if self.format == "csv":
             return table.rows_of(sentences)
+        if self.format == "docbin":
+            return docbin.render(sentences, self.layers)
         return "".join(map(getattr(self, f"_{self.format}"), sentences))
 
-    def join(self, parts: Iterable[Any]) -> Iterator[str]:
+    def join(self, parts: Iterable[Any]) -> Iterator[Any]:
         if self.format == "csv":
             return table.written(parts, self.layers["fields"])
+        if self.format == "docbin":
+            return iter([docbin.joined(parts)])
         return conllu.numbered(parts) if self.format == "conllu" else iter(parts)
 
     @cached_property

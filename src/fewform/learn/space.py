@@ -1,7 +1,7 @@
 """Everything that is learnt about a text's words before any label is looked at."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ from fewform.learn.neighbours import Surroundings, neighbours_of
 from fewform.learn.spelling import Shape
 from fewform.learn.traits import word_traits
 from fewform.learn.vectors import word_views
+
+OUTSIDE = "outside"
 
 _CLASS_COUNTS = (96, 64, 48, 32, 24, 16)
 _BYTE_SCALE = 127
@@ -62,6 +64,17 @@ class WordSpace:
                 {name: view.shape[1] for name, view in views.items()},
                 word_traits(corpus, lexicon, neighbours, classes),
             )
+
+    def with_outside(self, vectors: Floats | None) -> "WordSpace":
+        """With these as its last view, in place of any that it had."""
+        widths = {name: width for name, width in self.view_widths.items() if name != OUTSIDE}
+        if vectors is None and widths == self.view_widths:
+            return self
+        views = self.view_bytes[:, : sum(widths.values())]
+        if vectors is not None:
+            views = np.hstack([views, np.rint(vectors * _BYTE_SCALE).astype(np.int8)])
+            widths[OUTSIDE] = vectors.shape[1]
+        return replace(self, view_bytes=views, view_widths=widths)
 
     @cached_property
     def classes(self) -> Sparse:

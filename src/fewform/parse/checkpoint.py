@@ -9,9 +9,9 @@ import numpy as np
 
 from fewform import store
 from fewform.errors import InputError
-from fewform.parse.grammar import checked_layout
 from fewform.parse.scorer import Scorer
 from fewform.parse.splitting import Counts, Treebank
+from fewform.parse.tables import Layout
 
 KIND = "unfinished parser"
 
@@ -35,7 +35,7 @@ class Checkpoint:
             return
         arrays = store.within("scorer", state.scorer.to_stored() if state.scorer else {})
         for number, counts in enumerate([state.pruner, *state.counts]):
-            own = {"sizes": counts.layout.sizes, "rules": counts.rules, "words": counts.words}
+            own = counts.layout.to_stored() | {"rules": counts.rules, "words": counts.words}
             arrays |= store.within(str(number), own)
         values = {"origin": self.origin, "cycles": state.cycles, "grammars": len(state.counts)}
         store.write(self.path, store.Stored(KIND, values, arrays))
@@ -52,7 +52,7 @@ class Checkpoint:
             cycles, found = int(stored.values["cycles"]), []
             for number in range(stored.values["grammars"] + 1):
                 own = store.under(str(number), stored.arrays)
-                layout = checked_layout(skeleton, own["sizes"])
+                layout = Layout.from_stored(own, skeleton)
                 store.require(
                     store.fits(own["rules"], np.float32, int(layout.offsets[-1])),
                     store.fits(own["words"], np.float32, len(treebank.entry_counts), layout.width),

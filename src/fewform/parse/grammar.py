@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from fewform import store
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.lanes import zeros
+from fewform.learn.lanes import PART, zeros
 from fewform.parse import kernels
 from fewform.parse.forest import Forest, Pass
-from fewform.parse.tables import Layout
-from fewform.parse.treebank import NOTHING, TOP, Skeleton
+from fewform.parse.tables import MOST_VALUES, Layout
+from fewform.parse.treebank import Skeleton
 
 _NO_COUNTS = zeros(0)
-_MOST_VALUES = 64
 
 
 def _start(forest: Forest, leaves: Floats, nothing: int) -> Pass:
@@ -43,21 +42,20 @@ class FullGrammar:
         return self.layout.sizes
 
     def parameters(self) -> int:
-        return int(self.sizes[self.layout.rules[:, :3]].prod(axis=1).sum())
+        sizes = self.sizes[self.layout.rules[:, :3]]
+        return int(np.where(self.layout.is_thin, sizes.sum(axis=1), sizes.prod(axis=1)).sum())
 
     def inside_outside(self, forest: Forest, leaves: Floats, counts: Floats = _NO_COUNTS) -> Pass:
         """`leaves` has each leaf's weights. `counts` is added to, and lacks the rules' weights."""
         layout, found = self.layout, _start(forest, leaves, 1)
-        rules = layout.shapes, layout.offsets, self.weights
+        rules: Any = layout.shapes, layout.offsets, self.weights, *found
         x, u = zeros(2, layout.width**2)
-        kernels.inside_outside(
-            forest.edges, forest.biases, forest.roots, *rules, *found, counts, x, u
-        )
+        kernels.inside_outside(forest.edges, forest.biases, forest.roots, *(*rules, counts, x, u))
         return found
 
     def to_stored(self) -> dict[str, NDArray[Any]]:
         tables = {"weights": self.weights, "word_counts": self.word_counts}
-        return {"sizes": self.sizes} | {name: _halved(table) for name, table in tables.items()}
+        return self.layout.to_stored() | {name: _halved(table) for name, table in tables.items()}
 
 
 @dataclass(frozen=True)
@@ -108,16 +106,10 @@ class InheritGrammar(store.Uncached):
 Grammar = FullGrammar | InheritGrammar
 
 
-def checked_layout(skeleton: Skeleton, sizes: Ids) -> Layout:
-    store.require(store.fits(sizes, np.int32, len(skeleton.names), below=_MOST_VALUES + 1))
-    store.require(sizes.min() == sizes[NOTHING] == sizes[TOP] == 1)
-    return Layout(skeleton.rules, sizes)
-
-
 def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries: int) -> Grammar:
     symbols, rules = len(skeleton.names), skeleton.rules
     if "sizes" in arrays:
-        layout = checked_layout(skeleton, arrays["sizes"])
+        layout = Layout.from_stored(arrays, skeleton)
         weights, word_counts = _whole(arrays["weights"]), _whole(arrays["word_counts"])
         store.require(
             store.fits(weights, np.float32, int(layout.offsets[-1])),
@@ -127,11 +119,11 @@ def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries
     grammar = InheritGrammar(rules, **arrays)
     values = grammar.drawn.shape[1]
     store.require(
-        0 < values <= _MOST_VALUES,
+        0 < values <= MOST_VALUES,
         store.fits(grammar.by_value, np.float32, len(rules), values),
         store.fits(grammar.patterns, np.float32, len(rules), 4),
         store.fits(grammar.drawn, np.float32, symbols, values),
-        store.fits(grammar.word_counts, np.float32, entries, Layout(rules, grammar.sizes).width),
+        store.fits(grammar.word_counts, np.float32, entries, values + -values % PART),
     )
     return grammar
 

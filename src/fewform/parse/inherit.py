@@ -74,9 +74,8 @@ def train(
         )
         tied = np.where(is_split[treebank.entries.tags, None], words, evenly).astype(np.float32)
         power = np.float32(_FIRST_POWER + (1 - _FIRST_POWER) * progress)
-        grammar = InheritGrammar(
-            rules, *(np.ascontiguousarray(t**power, np.float32) for t in tables), tied
-        )
+        flat = [np.ascontiguousarray(table**power, np.float32) for table in tables]
+        grammar = InheritGrammar(rules, flat[0], flat[1], flat[2], tied)
         lexicon = Lexicon(treebank.entries, tied, grammar.sizes, treebank.smooths)
         by_value, patterns, drawn = found_counts = grammar.no_counts()
         leaves = batch.leaves(treebank, lexicon) ** power

@@ -68,6 +68,14 @@ def _pairs(
                 add_to(x, b * row + c, scaled * at(insides, left + b))
 
 
+@inlined
+def _dot(weights: Floats, first: int, rows: Floats, node: int) -> np.float32:
+    sums = filled(0.0, _ONE)
+    for a in range(0, rows.shape[1], PART):
+        sums += load(weights, first + a, _ONE) * load(rows, node * rows.shape[1] + a, _ONE)
+    return np.float32(total(sums))
+
+
 @kernel
 def inside_outside(
     edges: Ids,
@@ -84,7 +92,7 @@ def inside_outside(
     x: Floats,
     u: Floats,
 ) -> None:
-    """Rule r's table is `shapes[r]`: parent × left × padded right. L³ a rule.
+    """Rule r's table is `shapes[r]`: parent × left × padded right. L³ a rule, or L if thin.
 
         inside(a) = Σ_bc table[a, b, c] · x[b, c]
 
@@ -105,6 +113,17 @@ def inside_outside(
                 for a in range(width if factors[run] else 0):
                     insides[parent, a] += factors[run] * insides[edges[run, 3], a]
                     size = max(size, (a + 1) * (insides[edges[run, 3], a] > 0))
+            elif shapes[rule, 3]:
+                size, table, both = shapes[rule, 0], offsets[rule], np.float32(0)
+                for edge in range(run, stop):
+                    on_left = _dot(weights, table + width, insides, edges[edge, 2])
+                    both += (
+                        factors[edge]
+                        * on_left
+                        * _dot(weights, table + 2 * width, insides, edges[edge, 3])
+                    )
+                for a in range(size):
+                    insides[parent, a] += both * weights[table + a]
             elif factors[run] or stop > run + 1:
                 size, plane = shapes[rule, 0], shapes[rule, 1] * shapes[rule, 2]
                 _pairs(edges, run, stop, factors, insides, shapes[rule, 1], shapes[rule, 2], x)
@@ -140,6 +159,39 @@ def inside_outside(
                 add_to(outsides, child + a, pulled)
                 mass += pulled * load(insides, child + a, _ONE)
             factors[run], end = total(mass), run
+            continue
+        if shapes[rule, 3]:
+            table = offsets[rule]
+            from_above = _dot(weights, table, outsides, parent)
+            for edge in range(run, end):
+                left, right, factor = edges[edge, 2], edges[edge, 3], factors[edge]
+                on_left = _dot(weights, table + width, insides, left)
+                on_right = _dot(weights, table + 2 * width, insides, right)
+                factors[edge] = factor * from_above * on_left * on_right
+                to_left, to_right = factor * from_above * on_right, factor * from_above * on_left
+                for a in range(0, width if factors[edge] > _NEGLIGIBLE else 0, PART):
+                    add_to(
+                        outsides, left * width + a, load(weights, table + width + a, _ONE) * to_left
+                    )
+                    add_to(
+                        outsides,
+                        right * width + a,
+                        load(weights, table + 2 * width + a, _ONE) * to_right,
+                    )
+                    if len(counts):
+                        above = load(outsides, parent * width + a, _ONE)
+                        add_to(counts, table + a, above * (factor * on_left * on_right))
+                        add_to(
+                            counts,
+                            table + width + a,
+                            load(insides, left * width + a, _ONE) * to_left,
+                        )
+                        add_to(
+                            counts,
+                            table + 2 * width + a,
+                            load(insides, right * width + a, _ONE) * to_right,
+                        )
+            end = run
             continue
         rows, row = shapes[rule, 1], shapes[rule, 2]
         plane, is_live = rows * row, False

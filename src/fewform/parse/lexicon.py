@@ -32,7 +32,7 @@ _GROUPS = [
         "cluster24",
     )
 ]
-_WORD_PRIOR, _GROUP_PRIOR, _TWIN_WEIGHT = 2.0, 4.0, 0.5
+_WORD_PRIOR, _GROUP_PRIOR, _TWIN_WEIGHT = 4.0, 4.0, 0.5
 _TO_THE_MEAN = 0.03
 _ONE = (0,)
 
@@ -80,7 +80,7 @@ class Lexicon:
         _add_groups(entries.table.numbers, entries.tags, sizes, counts, self._sums)
 
     def lifts(self, groups: Ids, tags: Ids) -> Floats:
-        """P(value | word, tag) / P(value | tag). `groups` numbers `entry_keys`, with -1 for none."""
+        """P(value | word, tag) / P(value | tag). `groups` numbers `entry_keys`, or is -1."""
         found = zeros(len(tags), self._counts.shape[1])
         rows = self._entries.by_group[groups[:, 0]]
         priors = (_WORD_PRIOR, _GROUP_PRIOR, _TWIN_WEIGHT, _TO_THE_MEAN)

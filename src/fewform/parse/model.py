@@ -27,10 +27,10 @@ LONGEST_SENTENCE = 150
 
 _TOKENS_AT_ONCE = 400
 _MOST_EDGES = 400_000
-_TAG_POWER, _TAG_PRIOR_POWER, _SPAN_POWER = 1.0, 1.0, 0.4
+_TAG_POWER, _TAG_PRIOR_POWER, _SPAN_POWER = 1.2, 0.9, 0.22
 # The least chance of a tag, of a span being any constituent, and of an edge; in each attempt.
-_ATTEMPTS = (1e-3, 3e-3, 3e-5), (1e-5, 0.0, 1e-6)
-_LEAST_POSTERIOR = 1e-4
+_ATTEMPTS = (1e-4, 3e-4, 2e-6), (1e-6, 0.0, 1e-7)
+_LEAST_POSTERIOR = 3e-05
 _LEAST_FACTOR = 1e-7
 
 
@@ -66,7 +66,8 @@ class ParseModel(store.Uncached):
         """A sentence's given tags are kept, if they are all the treebank's."""
         pieces, owners = [], []
         for number, words in enumerate(sentences):
-            given = [self._tag_index.get(t, -2) if t else -1 for t in (tags and tags[number]) or ()]
+            own_tags = (tags[number] if tags else None) or ()
+            given = [self._tag_index.get(tag, -2) if tag else -1 for tag in own_tags]
             given = given if given and -2 not in given else [-1] * len(words)
             for first, end in pairwise(_breaks(words)):
                 pieces.append(list(zip(words[first:end], given[first:end], strict=True)))
@@ -235,7 +236,8 @@ class ParseModel(store.Uncached):
         uses = np.bincount(
             skeleton.rules[:, 1:3].ravel(), skeleton.counts.repeat(2), len(skeleton.names)
         )
-        return np.log((uses[skeleton.phrases :] + 1) / (uses[skeleton.phrases :] + 1).sum())
+        counts = uses[skeleton.phrases :] + 1
+        return np.asarray(np.log(counts / counts.sum()))
 
     @cached_property
     def _usual_top(self) -> str:

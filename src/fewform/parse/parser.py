@@ -41,6 +41,7 @@ class Parser(ParserSettings, Annotator[ParseModel]):
     def fit(
         self,
         trees: Trees,
+        y: Trees | None = None,
         *,
         dev: Trees | None = None,
         extra_text: Text | None = None,
@@ -57,8 +58,10 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         from fewform.parse.checkpoint import Checkpoint
 
         self.check()
+        trees = trees if y is None else y
         taught, held_out = (
-            [t for t, _, _ in trees_in(own or ()) if t.words] for own in (trees, dev)
+            [t for t, _, _ in trees_in(() if own is None else own) if t.words]
+            for own in (trees, dev)
         )
         if not taught:
             raise InputError("there are no trees with words to learn from.")
@@ -89,6 +92,13 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         parts = list(batches(sentences, _TOKENS_IN_A_BATCH))
         with single_threaded_blas():
             return list(chain(*ordered_map(self._parse, parts, self.workers if parts[1:] else 1)))
+
+    def score(self, trees: Trees, y: Trees | None = None) -> float:
+        """Labelled bracket F1 on the words of `trees`, or of the trees `y`."""
+        from fewform.score.trees import score_trees
+
+        gold = [tree for tree, _, _ in trees_in(trees if y is None else y)]
+        return score_trees(gold, self.predict([list(tree.words) for tree in gold])).f1
 
     def _parse(self, sentences: list[Sentence]) -> list[Tree]:
         return self.fitted.parse([s.words for s in sentences], [s.labels for s in sentences])

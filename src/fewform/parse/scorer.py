@@ -103,7 +103,7 @@ class Forward:
 
     def gradients(self, by_tag: Floats, by_span: Floats) -> tuple[dict[str, Floats], Floats]:
         """Of the tables but the features', and of `words`, from those of the two kinds of score."""
-        found, size = {}, len(by_tag)
+        found, size = dict[str, Floats](), len(by_tag)
 
         def back(name: str, inputs: Floats, slopes: Floats) -> Floats:
             found[name] = np.vstack([inputs.T @ slopes, np.ones(len(slopes), np.float32) @ slopes])

@@ -12,14 +12,14 @@ from fewform.parse.scorer import WIDTH, Forward, Scorer, all_spans, rows_of, sha
 from fewform.parse.treebank import Derivations, Skeleton
 
 _TOKENS_IN_A_STEP = 400
-_RATE, _FEATURE_RATE, _DECAY = 0.003, 0.01, 0.05
-_DROPOUT, _FEATURE_DROPOUT = 0.25, 0.15
+_RATE, _FEATURE_RATE, _DECAY = 0.006, 0.025, 0.05
+_DROPOUT, _FEATURE_DROPOUT = 0.2, 0.15
 # A feature seen n times is also dropped with the chance r / (r + n), as a new one would be.
 _RARITY = 0.7
 # A span of n words that is no constituent is looked at with the chance r / n.
-_SPANS_SEEN = 3.0
+_SPANS_SEEN = 4.0
 _SPAN_WEIGHT = 1.0
-_EPOCHS = 16
+_EPOCHS = 10
 _LONGEST_SPAN = 200
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,12 +19,15 @@ from fewform.parse.lexicon import Entries, Lexicon
 from fewform.parse.tables import Layout
 from fewform.parse.treebank import TOP, Derivations, Skeleton
 
-_NOISE = 0.3
-_BATCHES, _TURNOVER = 4, 3.0
-_SPLIT_PASSES, _MERGED_PASSES = 8, 3
+_NOISE = 0.7
+_BATCHES, _TURNOVER = 6, 4.0
+_SPLIT_PASSES, _MERGED_PASSES = 6, 2
 _MERGED_SHARE = 0.5
+_THIN_BELOW, _CHILD_PRIOR = 20, 2.5
+# A split must also gain this much for each weight that it adds, which bounds the grammar.
+_LEAST_GAIN = 0.0015
 # A rule's table is drawn toward independent children, and toward its mean over the parent.
-_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE = 3.0, 1.0, 0.01
+_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE = 10.0, 1.0, 0.01
 
 
 @dataclass(frozen=True)
@@ -76,23 +79,27 @@ class Counts:
     words: Floats
 
     @classmethod
-    def plain(cls, treebank: Treebank) -> "Counts":
-        skeleton = treebank.skeleton
-        layout = Layout(skeleton.rules, np.ones(len(skeleton.names), np.int32))
+    def plain(cls, treebank: Treebank, thins: bool = False) -> "Counts":
+        skeleton, is_thin = treebank.skeleton, thins & (treebank.skeleton.counts < _THIN_BELOW)
+        layout = Layout(skeleton.rules, np.ones(len(skeleton.names), np.int32), is_thin)
         counts = cls(layout, layout.empty(), zeros(len(treebank.entry_counts), layout.width))
         counts.rules[layout.offsets[:-1]], counts.words[:, 0] = (
             skeleton.counts,
             treebank.entry_counts,
         )
+        for row in 1, 2:
+            counts.rules[layout.offsets[:-1][is_thin] + row * layout.width] = skeleton.counts[
+                is_thin
+            ]
         return counts
 
     def split(self, treebank: Treebank, ways: int, random: np.random.Generator) -> "Counts":
         sizes = self.layout.sizes * np.where(np.arange(len(self.layout.sizes)) > TOP, ways, 1)
-        layout = Layout(self.layout.rules, sizes.astype(np.int32))
+        layout = replace(self.layout, sizes=sizes.astype(np.int32))
         parents = np.tile(np.arange(layout.width, dtype=np.int32) // ways, (len(sizes), 1))
         noise = np.exp(_NOISE * random.standard_normal(100_003, np.float32))
         rules = layout.regridded(self.layout, parents, self.rules, noise)
-        sums = np.add.reduceat(rules, layout.offsets[:-1])
+        sums = np.add.reduceat(rules, layout.offsets[:-1]) / (1 + 2 * layout.is_thin)
         rules *= (
             (treebank.skeleton.counts / sums).astype(np.float32).repeat(np.diff(layout.offsets))
         )
@@ -105,11 +112,14 @@ class Counts:
         """`losses` is symbols × pairs of values. The pairs that matter least become one again."""
         sizes, width = self.layout.sizes, self.layout.width
         is_pair = 2 * np.arange(width // 2) + 1 < sizes[:, None]
-        is_merged = is_pair & (losses <= np.quantile(losses[is_pair], _MERGED_SHARE))
+        full = self.layout.rules[~self.layout.is_thin, :3]
+        costs = np.bincount(full.ravel(), sizes[full].prod(axis=1).repeat(3), len(sizes)) / sizes
+        least = np.maximum(np.quantile(losses[is_pair], _MERGED_SHARE), _LEAST_GAIN * costs)
+        is_merged = is_pair & (losses <= least[:, None])
         is_new = np.ones((len(sizes), width), np.int32)
         is_new[:, 1::2] = ~is_merged
         parents = (is_new.cumsum(axis=1) - 1).astype(np.int32)
-        layout = Layout(self.layout.rules, (sizes - is_merged.sum(axis=1)).astype(np.int32))
+        layout = replace(self.layout, sizes=(sizes - is_merged.sum(axis=1)).astype(np.int32))
         rules = self.layout.regridded(layout, parents, self.rules, zeros(0))
         cells = parents[treebank.entries.tags] + width * np.arange(len(self.words))[:, None]
         words = np.bincount(cells.ravel(), self.words.ravel(), self.words.size).reshape(-1, width)
@@ -127,12 +137,20 @@ class Counts:
         layout, (margins, totals) = self.layout, self.margins(treebank)
         counts, totals = treebank.skeleton.counts[:, None], totals[layout.rules[:, 0]] + 1e-9
         priors = np.array([_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE]) * treebank.smooths
-        apart = priors[0] / (priors[0] + counts)
+        apart = np.where(layout.is_thin[:, None], 1, priors[0] / (priors[0] + counts))
         shared = priors[2] + (1 - priors[2]) * priors[1] / (priors[1] + totals)
         mixing, overall = zeros(len(counts), 5, layout.width), shared / row_sums(totals)
         mixing[:, 0], mixing[:, 1] = (1 - apart) * (1 - shared) / totals, (1 - apart) * overall
         mixing[:, 2] = apart * ((1 - shared) * margins[:, 0] / totals + overall * counts)
-        mixing[:, 3:] = margins[:, 1:] / counts[:, None] + 1e-9
+        # A rule's children are drawn a little toward the values that they have anywhere.
+        children = layout.rules[:, 1:3]
+        usual = one_hot(children.ravel()).T @ margins[:, 1:].reshape(children.size, -1)
+        usual = (
+            usual[children] / (row_sums(usual)[children] + 1e-9) * (_CHILD_PRIOR * treebank.smooths)
+        )
+        mixing[:, 3:] = (margins[:, 1:] + usual) / (
+            counts[:, None] + _CHILD_PRIOR * treebank.smooths
+        ) + 1e-9
         weights = layout.empty() if weights is None else weights
         scratch = zeros(2 * layout.width**2)
         tables.estimate(layout.shapes, layout.offsets, self.rules, mixing, weights, scratch)

@@ -1,13 +1,20 @@
 """The rules' tables in one flat array, and what training does to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fewform.data.arrays import Floats, Ids, Longs
+from fewform.data.arrays import Flags, Floats, Ids, Longs
 from fewform.learn.jit import kernel
 from fewform.learn.lanes import PART, add_to, at, at_least, filled, load, store, total, zeros
+from fewform.parse.treebank import NOTHING, TOP, Skeleton
+from fewform.store import fits, require
+
+MOST_VALUES = 64
 
 _ONE = (0,)
 
@@ -17,6 +24,8 @@ class Layout:
     rules: Ids
     sizes: Ids
     """How many values each symbol has."""
+    is_thin: Flags
+    """A rare rule has a row for its parent and for each child. Their product is its table."""
 
     @cached_property
     def width(self) -> int:
@@ -24,13 +33,41 @@ class Layout:
 
     @cached_property
     def shapes(self) -> Ids:
-        shapes = self.sizes[self.rules[:, :3]]
-        shapes[:, 2] = -(-shapes[:, 2] // PART) * PART
+        """Rules × 4: the parent's values, the left's, the right's padded, and 1 if thin."""
+        shapes = self.sizes[self.rules]
+        shapes[:, 2], shapes[:, 3] = -(-shapes[:, 2] // PART) * PART, self.is_thin
         return shapes
 
     @cached_property
     def offsets(self) -> Longs:
-        return np.append(0, self.shapes.prod(axis=1, dtype=np.int64).cumsum())
+        sizes = np.where(
+            self.is_thin, 3 * self.width, self.shapes[:, :3].prod(axis=1, dtype=np.int64)
+        )
+        return np.append(0, sizes.cumsum())
+
+    def to_stored(self) -> dict[str, NDArray[Any]]:
+        return {"sizes": self.sizes, "is_thin": self.is_thin}
+
+    @classmethod
+    def from_stored(cls, arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton) -> "Layout":
+        sizes, is_thin = arrays["sizes"], arrays["is_thin"]
+        require(fits(sizes, np.int32, len(skeleton.names), below=MOST_VALUES + 1))
+        require(
+            sizes.min() == sizes[NOTHING] == sizes[TOP] == 1,
+            fits(is_thin, np.bool_, len(skeleton.rules)),
+        )
+        return cls(skeleton.rules, sizes, is_thin.view(np.uint8) > 0)
+
+    def table(self, weights: Floats, rule: int) -> Floats:
+        """Parent × left × right."""
+        own, (a, b, c) = (
+            weights[slice(*self.offsets[rule : rule + 2])],
+            self.sizes[self.rules[rule, :3]],
+        )
+        if self.is_thin[rule]:
+            parent, left, right = own.reshape(3, -1)
+            return parent[:a, None, None] * left[:b, None] * right[:c]
+        return own.reshape(a, b, -1)[:, :, :c]
 
     def empty(self) -> Floats:
         return zeros(int(self.offsets[-1]))
@@ -63,7 +100,17 @@ def _regrid(
     drawn = 0
     for rule in range(len(rules)):
         top, left, right = rules[rule, 0], rules[rule, 1], rules[rule, 2]
-        for a in range(sizes[top]):
+        width = (offsets[rule + 1] - offsets[rule]) // 3
+        coarse_width = (coarse_offsets[rule + 1] - coarse_offsets[rule]) // 3
+        for row in range(3 * shapes[rule, 3]):
+            for a in range(sizes[rules[rule, row]]):
+                cell = offsets[rule] + row * width + a
+                above = coarse_offsets[rule] + row * coarse_width + parents[rules[rule, row], a]
+                if len(noise):
+                    fine[cell] = coarse[above] * (1 + noise[cell % len(noise)] / 10)
+                else:
+                    coarse[above] += fine[cell]
+        for a in range(0 if shapes[rule, 3] else sizes[top]):
             for b in range(sizes[left]):
                 cell = offsets[rule] + (a * sizes[left] + b) * shapes[rule, 2]
                 above = parents[top, a] * coarse_shapes[rule, 1] + parents[left, b]
@@ -102,7 +149,9 @@ def add_margins(shapes: Ids, offsets: Longs, counts: Floats, margins: Floats) ->
     width = margins.shape[2]
     for rule in range(len(shapes)):
         cell = offsets[rule]
-        for a in range(shapes[rule, 0]):
+        for c in range(0, 3 * width * shapes[rule, 3], PART):
+            store(margins, 3 * rule * width + c, load(counts, cell + c, _ONE))
+        for a in range(0 if shapes[rule, 3] else shapes[rule, 0]):
             for b in range(shapes[rule, 1]):
                 sums = filled(0.0, _ONE)
                 for c in range(0, shapes[rule, 2], PART):
@@ -125,6 +174,10 @@ def estimate(
     for rule in range(len(shapes)):
         rows, row, first = shapes[rule, 1], shapes[rule, 2], offsets[rule]
         plane, own = rows * row, 5 * rule * width
+        if shapes[rule, 3]:
+            for c in range(0, 3 * width, PART):
+                store(weights, first + c, load(mixing, own + 2 * width + c, _ONE))
+            continue
         for b in range(rows):
             for c in range(0, row, PART):
                 sums = filled(0.0, _ONE)

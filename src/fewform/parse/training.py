@@ -32,8 +32,8 @@ _GRAMMARS = 8
 _PRUNING_CYCLES = 2
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _LONGEST_HELD_OUT = 0.05, 200, 40
 _FINAL_PASSES = 2
-# A further cycle is tried for each fourfold more words, from 3 cycles at this many.
-_WORDS_FOR_THREE_CYCLES = 2500
+# A further cycle is tried for each tenfold more words, from 3 cycles at this many.
+_WORDS_FOR_THREE_CYCLES = 1200
 # F1 on so few trees is noisy, so a cycle is undone only if it does clear harm.
 _HARM = 0.003
 
@@ -81,7 +81,9 @@ def train(
 
     if not has_cycles:
         own = ParserSettings(**settings.get_params())
-        tasks = [partial(_by_em, own, n) for n in range(count * (settings.method != "pcfg"))]
+        tasks: list[Any] = [
+            partial(_by_em, own, n) for n in range(count * (settings.method != "pcfg"))
+        ]
         with progress.step("Fitting the grammar"):
             scorer, *grammars = run([fit_scorer, *tasks])
         return model(scorer, grammars)
@@ -89,7 +91,7 @@ def train(
     everything = taught = np.arange(len(trees))
     most = settings.cycles
     if most is None:
-        most = int(np.clip(3 + np.log(len(tokens) / _WORDS_FOR_THREE_CYCLES) // np.log(4), 1, 6))
+        most = int(np.clip(3 + np.log10(len(tokens) / _WORDS_FOR_THREE_CYCLES), 1, 6))
         if not dev:
             order = np.random.default_rng(settings.seed).permutation(len(trees))
             size = min(int(_HELD_OUT_SHARE * len(trees)), _MOST_HELD_OUT)
@@ -107,7 +109,7 @@ def train(
         parser = replace(multiplied(state), spans="pruning")
         return score_trees(dev, parser.parse([tree.words for tree in dev])).f1
 
-    plain = Counts.plain(treebank)
+    plain = Counts.plain(treebank, thins=True)
     state = checkpoint.load(treebank, words.size) or Progress(0, None, plain, [plain] * count)
     with progress.step("Splitting and merging", most) as advance:
         advance(state.cycles)

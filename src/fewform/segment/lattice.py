@@ -8,6 +8,7 @@ The discount d keeps chance repeats from becoming morphs. Each cut is weighed by
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
@@ -75,7 +76,7 @@ class Lattice:
         own = np.full((len(is_short), 3), 0.001, np.float32)
         own[:, PREFIX] = 0.53 * (is_short & is_first & ~is_last)
         own[:, SUFFIX] = 0.53 * (is_short & is_last & ~is_first)
-        counts = np.stack([np.bincount(spans.morphs, column) for column in own.T], axis=1)
+        counts: Any = np.stack([np.bincount(spans.morphs, column) for column in own.T], axis=1)
         totals, moves = counts.sum(axis=0), _MAY_FOLLOW.copy()
         weights = letters.by_place(np.exp(scores, dtype=np.float64))
         cuts = np.zeros((len(weights), 3, 3), np.float32)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fewform import store
 from fewform.data.arrays import Flags, Floats, Ids, Longs
+from fewform.data.bulk import without_collection
 from fewform.data.morphs import cut_at
 from fewform.errors import InputError
 from fewform.learn.hashing import KeyTable
@@ -48,6 +49,7 @@ class SegmentModel(store.Uncached):
     """For those words, laid out as `Letters` lays them out."""
     student: Student
 
+    @without_collection()
     def split(self, words: Sequence[str]) -> list[list[str]]:
         found: list[list[str]] = []
         for first in range(0, len(words), _WORDS_AT_ONCE):

@@ -52,6 +52,7 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
     def fit(
         self,
         text: Text | Mapping[str, int],
+        y: Iterable[Sequence[str]] | None = None,
         *,
         prototypes: PrototypeSource | None = None,
         labeled: SegmentedSource | None = None,
@@ -63,6 +64,7 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         """
         self.check()
         evidence = self._evidence(prototypes, labeled)
+        evidence[1].update(labelled_cuts(morph_format.segmented(() if y is None else y)))
         counts, self._letters_too = self._count(text)
         if len(counts) < _SMALL_LIST:
             warn(f"the list is small, with {len(counts):,} words. Expect little below 2,000.")
@@ -156,6 +158,13 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         if not set(map(type, items)) <= {str}:
             items = list(chain.from_iterable(map(self._tokens_in, items)))
         return self.fitted.split(items)
+
+    def score(self, words: Any, y: Iterable[Sequence[str]] | None = None) -> float:
+        """Boundary F1, against each word's morphs in `y`, or a file of segmented `words`."""
+        from fewform.score.morphs import score_morphs
+
+        gold = words if y is None else list(y)
+        return score_morphs(gold, self.predict([w for w, _ in morph_format.segmented(gold)])).f1
 
     def _tokens_in(self, item: Any) -> Iterator[str]:
         sentences = [Sentence([item], item)] if isinstance(item, str) else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from fewform import store
 from fewform.annotator import Content, Refinable
 from fewform.data.advice import Doubt, Explanation, Suggestion
-from fewform.data.arrays import Longs
+from fewform.data.arrays import Floats, Longs
 from fewform.data.corpus import Corpus
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import Prototypes
@@ -60,7 +60,9 @@ class BaseTagger(Refinable[TagModel]):
     def _space_settings(self) -> str:
         """What a word space depends on besides its text. Nothing ends so if the method has none."""
 
-    def _learn_from(self, corpus: Corpus, knowledge: Knowledge, classes: int) -> Self:
+    def _learn_from(
+        self, corpus: Corpus, knowledge: Knowledge, classes: int, outside: Floats | None = None
+    ) -> Self:
         """By the default method. A word space of the same text and settings is reused."""
         # Training imports parts of SciPy that tagging alone need not wait for.
         from fewform.learn.space import WordSpace
@@ -72,7 +74,7 @@ class BaseTagger(Refinable[TagModel]):
         with single_threaded_blas():
             space = self.basis_.space if is_same else None
             space = space or WordSpace.of(corpus, self.seed, self.workers, classes)
-        return self._learn(Basis(knowledge, space, origin, self.workers))
+        return self._learn(Basis(knowledge, space.with_outside(outside), origin, self.workers))
 
     def _learn(self, basis: "Basis") -> Self:
         from fewform.tag.tokens import token_model

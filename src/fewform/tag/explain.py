@@ -95,6 +95,8 @@ def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
         weights["a pattern in the list"] = _lead(
             pattern_scores(basis.space, basis.evidence, slice(row, row + 1))[0], pair
         )
+    if basis.spread.outside is not None:
+        weights["its pretrained vector"] = _lead(basis.spread.outside[row], pair)
     if basis.spread.unvoted is not None:
         change = basis.spread.scores[row] - basis.spread.unvoted[row]
         weights["its translations, and those of words like it"] = _lead(change, pair)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewform.data.arrays import Floats, Ids
 from fewform.learn.network import Rows
-from fewform.learn.space import WordSpace
+from fewform.learn.space import OUTSIDE, WordSpace
 from fewform.tag.evidence import Evidence
 
 RIDGE = 1.1
@@ -22,6 +22,7 @@ _VIEWS_IN_THE_EXPONENT = {
     "company": 0.45,
     "prefix": 0.5,
     "suffix": 0.3,
+    OUTSIDE: 0.6,
 }
 _GROUPS_IN_THE_EXPONENT = {"shape": 0.35, "prefix1": 0.3, "suffix1": 0.2}
 _VIEWS_ADDED = {
@@ -31,6 +32,7 @@ _VIEWS_ADDED = {
     "prefix": 0.06,
     "class": 0.04,
     "paradigm": 0.055,
+    OUTSIDE: 0.2,
 }
 _SHAPE_ADDED, _CLASSES_ADDED, _ALTERNATIONS_ADDED = 0.2, 0.05, 0.1
 # Solving takes cubic time, so much evidence is represented by each label's commonest words.
@@ -67,7 +69,7 @@ class Kernel:
         near, added = np.vsplit(
             self._views @ space.vectors[rows, : self._views.shape[1]].T, [self._words]
         )
-        near -= sum(_VIEWS_IN_THE_EXPONENT.values())
+        near -= sum(_VIEWS_IN_THE_EXPONENT.get(name, 0) for name in space.view_widths)
         for name, weight in _GROUPS_IN_THE_EXPONENT.items():
             near -= np.float32(weight) * (self._groups[name] != groups[name][rows])
         np.exp(near, out=near)

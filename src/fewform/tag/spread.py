@@ -11,10 +11,12 @@ import numpy as np
 
 from fewform import progress
 from fewform.data.arrays import Floats
+from fewform.learn.matrices import softmax
 from fewform.learn.network import Cues, fitted_networks
-from fewform.learn.space import WordSpace
+from fewform.learn.outside import Ridge
+from fewform.learn.space import OUTSIDE, WordSpace
 from fewform.learn.spelling import Shape
-from fewform.tag.cues import first_cues, second_cues
+from fewform.tag.cues import beliefs, first_cues, second_cues
 from fewform.tag.evidence import Evidence, pattern_matches
 from fewform.tag.model import PATTERN_BONUS
 from fewform.tag.regression import Regression
@@ -23,6 +25,7 @@ _CLOSED_PENALTY = 2.0
 _NO_EXAMPLE_PENALTY = 8.0
 _WORD_AS_MARK_PENALTY = 5.0
 _OWN_GROUP_SCORE = 6.0
+_OUTSIDE_ROUNDS, _OUTSIDE_TRUST = 3, ((0.36, 0.52), (0.0, 2.5))
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Spread:
     regression: Regression | None = None
     cues: Cues | None = None
     """Of the second round."""
+    outside: Floats | None = None
+    """The part of the scores that pretrained vectors added, if there are any."""
     unvoted: Floats | None = None
     """The scores before links to a translation changed them, if there are any."""
 
@@ -48,7 +53,24 @@ def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:
         scores = first_network.scores(first, workers) + told
         advance(1)
         second = second_cues(first, space, evidence, scores)
-        return Spread(second_network.scores(second, workers) + told, regression, second)
+        scores = second_network.scores(second, workers) + told
+        outside = _outside_scores(space, evidence, scores) if OUTSIDE in space.view_widths else None
+        return Spread(scores if outside is None else scores + outside, regression, second, outside)
+
+
+def _outside_scores(space: WordSpace, evidence: Evidence, scores: Floats) -> Floats:
+    """What the guesses for other words say through pretrained vectors.
+
+    Vectors that explain little of the guesses do not know the language, and count for little.
+    """
+    weights = space.lexicon.counts**0.3
+    weights[evidence.examples] *= 5
+    ridge, added, trust = Ridge(space.view(OUTSIDE), weights), np.zeros_like(scores), None
+    for _ in range(_OUTSIDE_ROUNDS):
+        lifts, explained = ridge.lifts(beliefs(softmax(1.5 * (scores + added)), evidence), 0.5)
+        trust = float(np.interp(explained, *_OUTSIDE_TRUST)) if trust is None else trust
+        added = trust * np.log(lifts)
+    return added
 
 
 def pattern_scores(space: WordSpace, evidence: Evidence, rows: slice) -> Floats:

@@ -97,7 +97,7 @@ def _unlisted(space: WordSpace, knowledge: Knowledge, counts: Floats, labels: li
         return np.zeros(len(labels), np.float32)
     is_unlisted = np.array([label not in listed for label in labels])
     is_unlisted[((space.lexicon.written_shapes == Shape.PUNCTUATION) @ counts).argmax()] = False
-    return np.float32(_UNLISTED_PENALTY) * is_unlisted
+    return np.asarray(_UNLISTED_PENALTY * is_unlisted, np.float32)
 
 
 def _normalised(table: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Sentences, trees and links as HTML and SVG, for the report and for Jupyter."""

@@ -1,0 +1,138 @@
+"""What every kind of model promises, with every method."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+from conftest import fitted
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fewform as library
+from fewform import InputError, store
+
+KINDS = ["tagger", "fields", "segmenter", "bilingual", "parser"]
+VARIANTS = [
+    *((kind, {}) for kind in KINDS),
+    ("tagger", {"method": "hmm"}),
+    ("fields", {"method": "mrf", "iterations": 5}),
+    ("segmenter", {"method": "loglinear", "iterations": 3, "annealing": 3}),
+    ("bilingual", {"method": "mrf", "iterations": 3}),
+    *(("parser", {"method": m, "iterations": 3}) for m in ("pcfg", "latent", "inherit")),
+]
+TEXT = [
+    "The dog sees the cats. Mr Bo Daki; call 555-0134",
+    "",
+    "ca\u0300 ŉ 我去北京。 zzz",
+    "(<b>)",
+]
+
+
+@pytest.mark.parametrize(("kind", "settings"), VARIANTS)
+def test_saving_the_seed_and_the_workers_change_nothing(kind, settings, tmp_path):
+    one, two = (fitted(kind, workers=workers, **settings) for workers in (1, 2))
+    one.save(tmp_path / "one")
+    two.save(tmp_path / "two")
+    loaded = library.load(tmp_path / "one")
+    loaded.save(tmp_path / "again")
+    assert len({(tmp_path / name).read_bytes() for name in ("one", "two", "again")}) == 1
+    assert type(loaded) is type(one)
+    assert loaded.get_params() == one.get_params() | {"workers": None}
+    for other in loaded, pickle.loads(pickle.dumps(one)):
+        assert list(other.annotate(TEXT)) == list(one.annotate(TEXT))
+        assert other.predict(TEXT) == one.predict(TEXT)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_text_gives_nothing(kind, models, fewform, write):
+    assert library.load(models(kind)).predict([]) == []
+    for format in "text", "tsv", "conllu", "jsonl":
+        assert fewform("run", models(kind), write("e.txt", ""), "--format", format).stdout == ""
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_text_comes_back_as_it_went_in(kind, models):
+    model = library.load(models(kind))
+
+    @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=60))
+    def check(text):
+        for sentence in model.annotate([text]):
+            assert all(text[token.start : token.end] == token.text for token in sentence.tokens)
+            assert all(text[span.start : span.end] == span.text for span in sentence.spans)
+            if sentence.analyses is not None:
+                assert ["".join(one.morphs) for one in sentence.analyses] == sentence.words
+            if sentence.tree is not None:
+                assert list(sentence.tree.words) == sentence.words
+
+    check()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_huge_token_is_answered(kind, models):
+    (sentence,) = library.load(models(kind)).annotate(["z" * 300_000])
+    assert sentence.words == ["z" * 300_000]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_false_sizes_and_indices_never_reach_a_kernel(kind, models, tmp_path):
+    """Each array in turn is cut, emptied or given wild numbers, under a checksum that fits."""
+    stored, refused = store.read(models(kind)), 0
+    for name, array in stored.arrays.items():
+        wild = (
+            [np.full_like(array, np.iinfo(array.dtype).max), np.full_like(array, -7)]
+            if array.dtype.kind == "i"
+            else []
+        )
+        for damaged in array[:-1], array[:0], array.reshape(-1)[None], *wild:
+            store.write(
+                tmp_path / "m", store.Stored(kind, stored.values, {**stored.arrays, name: damaged})
+            )
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    list(library.load(tmp_path / "m").annotate(TEXT))
+            except InputError as error:
+                refused += "damaged" in str(error)
+    assert refused > 12
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_that_is_not_fitted_says_so(kind, models):
+    with pytest.raises(AttributeError, match="not fitted"):
+        type(library.load(models(kind)))().predict(["a"])
+
+
+def test_another_kind_of_model_is_named(models, fewform, write):
+    result = fewform(
+        "train", "segmenter", "--from", models("parser"), "-o", write("m", ""), status=1
+    )
+    assert "is a parser model" in result.stderr
+    assert "writes no csv" in fewform("run", models("tagger"), "--format", "csv", status=2).stderr
+
+
+def test_a_pipeline_carries_every_layer(models, fewform, write):
+    import json
+
+    import conllu
+
+    also = [x for kind in ("segmenter", "parser", "fields") for x in ("--also", models(kind))]
+    run = "run", models("tagger"), write("t.txt", "the dog sees the cats .\n"), *also, "--format"
+    record = json.loads(fewform(*run, "jsonl").stdout)
+    assert record["tree"].startswith("(ROOT (S (NP (DT the) (NN dog))")
+    assert record["tokens"][0]["label"] == "DET"
+    assert record["tokens"][0]["morphs"] == [{"text": "the", "kind": "stem"}]
+    assert "spans" in record
+    (sentence,) = conllu.parse(fewform(*run, "conllu").stdout)
+    assert sentence[0]["upos"] == "DET"
+    assert {"MSeg", "Tree", "Field"} <= sentence[0]["misc"].keys()
+    assert fewform(*run, "tsv").stdout.splitlines()[0].split("\t")[:4] == [
+        "the",
+        "DET",
+        "the",
+        "(S(NP(DT*)",
+    ]
+    pipeline = library.Pipeline(library.load(models(kind)) for kind in ("parser", "tagger"))
+    (found,) = pipeline.annotate(["the dog sees the cats ."])
+    assert (found.labels[0], str(found.tree)) == ("DET", record["tree"])
+    with pytest.raises(InputError, match="no two"):
+        library.Pipeline([library.load(models("tagger"))] * 2)

@@ -1,0 +1,88 @@
+"""Interruptions, full disks and unusual installs, in real processes."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import toy
+
+import fewform
+
+TEXT = "\n".join(map(" ".join, toy.text())).encode()
+
+
+def started(*arguments, **how):
+    line = [sys.executable, "-m", "fewform", *map(str, arguments)]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen(line, **pipes, **how)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_the_old_output(stop, model, write, tmp_path):
+    output = write("out.tsv", "old")
+    process = started("run", model, "--tokenized", "-o", output, preexec_fn=heed_ctrl_c)
+    process.stdin.write(TEXT)
+    process.stdin.flush()
+    while not any(path.stat().st_size for path in tmp_path.glob(".*")):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(stop)
+    process.wait()
+    assert b"Traceback" not in process.communicate()[1]
+    assert (output.read_text(), bool(process.returncode)) == ("old", True)
+    assert stop == signal.SIGKILL or list(tmp_path.iterdir()) == [output]
+
+
+def heed_ctrl_c():
+    """A job in the background inherits a handler that ignores it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_a_full_disk_leaves_the_old_files(model, training, write):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    for line in training, ("run", model, training[2]):
+        output = write("out", "old")
+        errors = started(*line, "-o", output, preexec_fn=fill).communicate()[1]
+        assert b"out: cannot be written" in errors
+        assert b"Traceback" not in errors
+        assert output.read_text() == "old"
+        assert not list(output.parent.glob(".*"))
+
+
+def answers(model, count, **variables):
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | variables
+    running = [started("run", model, env=environment) for _ in range(count)]
+    for process in running:
+        process.stdin.write(b"the dog\n\n")
+        process.stdin.flush()
+    return [process.communicate()[0] for process in running]
+
+
+def test_two_first_runs_at_once(model, tmp_path):
+    assert answers(model, 2, NUMBA_CACHE_DIR=str(tmp_path)) == [b"the/DET dog/NOUN\n"] * 2
+
+
+def test_an_install_with_nowhere_to_cache(model, write, tmp_path):
+    """A file in a folder's place stops even root from writing there."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(fewform.__file__).parent, tmp_path / "fewform", ignore=ignored)
+    for package in copy.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(write("home", "")))
+    assert answers(model, 1, PYTHONPATH=str(tmp_path), **nowhere) == [b"the/DET dog/NOUN\n"]
+
+
+@pytest.mark.parametrize("command", ["run", "report", "align", "export"])
+def test_an_output_that_is_an_input_loses_nothing(command, models, fewform, tmp_path):
+    (path := tmp_path / "m").write_bytes(content := models("segmenter").read_bytes())
+    (tmp_path / "link").symlink_to(path)
+    assert "also an input" in fewform(command, path, "-o", tmp_path / "link", status=1).stderr
+    assert path.read_bytes() == content
