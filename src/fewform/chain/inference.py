@@ -28,10 +28,18 @@ def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
     if not np.isfinite(offsets).all():
         raise ValueError("every word needs a label with a finite score")
     table = _padded(np.empty((words + 1, 0)), labels + 1)
-    shifted = np.maximum(scores - offsets[:, None], -_RANGE, dtype=np.float32)
-    table[:-1, :labels] = np.exp(shifted, out=shifted) * (scores > -np.inf)
-    table[-1, labels] = 1
+    table[:-1, :labels], table[-1, labels] = potentials(scores), 1
     return table, offsets.astype(np.float64)
+
+
+def potentials(scores: NDArray[np.floating]) -> Floats:
+    """Each row over its largest."""
+    shifted: Floats = np.maximum(
+        scores - scores.max(axis=1, keepdims=True), -_RANGE, dtype=np.float32
+    )
+    np.exp(shifted, out=shifted)
+    shifted[scores == -np.inf] = 0
+    return shifted
 
 
 @dataclass(frozen=True)
@@ -131,5 +139,11 @@ class Chain:
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:
         """Each token's likeliest label, and that label's posterior probability."""
         labels, confidences = np.empty(len(ids), np.int32), np.empty(len(ids))
-        kernels.best_labels(self.marginals(emissions, ids, bounds).posteriors, labels, confidences)
+        if self.order == 2:
+            posteriors = self.marginals(emissions, ids, bounds).posteriors
+            kernels.best_labels(posteriors, labels, confidences)
+        elif not kernels.decode(
+            emissions, ids, bounds, self._forward, self._backward, labels, confidences
+        ):
+            raise ValueError("the emissions, tokens and bounds do not fit together")
         return labels, confidences

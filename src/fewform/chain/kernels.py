@@ -228,3 +228,37 @@ def best_labels(posteriors: Floats, labels: Ids, confidences: Doubles) -> None:
             highest = posteriors[i, k] if is_better else highest
         labels[i] = best
         confidences[i] = min(1.0, highest)
+
+
+@kernel
+def decode(
+    emissions: Floats,
+    ids: Ids,
+    bounds: Longs,
+    forward: Floats,
+    backward: Floats,
+    labels: Ids,
+    confidences: Doubles,
+) -> bool:
+    """`first_order` and `best_labels`, unless the arrays do not fit.
+
+    It checks and allocates for itself: for one sentence NumPy's calls cost more than the work.
+    """
+    width, count, longest = forward.shape[1], len(bounds) - 1, 0
+    fits: bool = emissions.shape[1] == width and bounds[0] == 0 and bounds[count] == len(ids)
+    rows, weights = np.empty(len(ids), np.int32), np.empty(count, np.float32)
+    for s in range(count):
+        fits &= bounds[s] <= bounds[s + 1]
+        longest, weights[s] = max(longest, bounds[s + 1] - bounds[s]), 1
+    for i in range(len(ids)):
+        fits &= 0 <= ids[i] < len(emissions) - 1
+        rows[i] = i
+    if fits:
+        out, none = np.zeros((len(ids), width), np.float32), np.zeros((0, width), np.float32)
+        alpha = np.zeros((longest + 3, width), np.float32)
+        beta, log_z = np.zeros((longest + 3, width), np.float32), np.empty(count)
+        first_order(
+            emissions, ids, bounds, forward, backward, rows, out, log_z, weights, none, alpha, beta
+        )
+        best_labels(out, labels, confidences)
+    return fits

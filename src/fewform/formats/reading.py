@@ -111,6 +111,8 @@ Text = FilePath | TextFile | Iterable[Item]
 
 
 def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLike[str] | TextFile]:
+    if isinstance(text, list):
+        return text
     if isinstance(text, str):
         if text != STANDARD_INPUT and not os.path.lexists(text):
             raise InputError(

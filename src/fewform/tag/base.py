@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from fewform import store
@@ -141,11 +141,12 @@ class BaseTagger(Refinable[TagModel]):
     def predict(self, text: Text) -> list[list[str]]:
         """A list of labels for each token list, each raw string and each sentence of a file."""
         model, (sequences, sizes) = self.fitted, token_lists(text, self.tokenizer)
+        if len(sequences) == len(sizes) == 1:
+            return [model.best_labels(sequences)]
         step = _SENTENCES_IN_A_BATCH
         parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
-        labels: list[str] = []
-        for found_labels, _ in ordered_map(model.decode, parts, self.workers if parts[1:] else 1):
-            labels += found_labels
+        found = ordered_map(model.best_labels, parts, self.workers if parts[1:] else 1)
+        labels = list(chain.from_iterable(found))
         return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
     def annotate_in_place(self, sentences: list[Sentence]) -> None:

@@ -6,7 +6,7 @@ from threading import Lock
 
 import numpy as np
 
-from fewform.chain.inference import emission_table
+from fewform.chain.inference import emission_table, potentials
 from fewform.data.arrays import Floats, Ids
 
 _REMEMBERED = 50_000
@@ -28,7 +28,7 @@ class Lookup:
     def rows_of(self, tokens: list[str]) -> tuple[Ids, Floats]:
         with self._lock:
             ids = np.fromiter(map(self._index.get, tokens, repeat(-1)), np.int32, len(tokens))
-            if unknown := np.flatnonzero(ids < 0).tolist():
+            if unknown := (ids < 0).nonzero()[0].tolist():
                 if self._used + len(unknown) >= len(self._table):
                     unknown = np.flatnonzero(
                         (ids < 0) | (ids >= len(self._known_rows) - 1)
@@ -37,9 +37,10 @@ class Lookup:
                 missing = list(map(tokens.__getitem__, unknown))
                 words = list(dict.fromkeys(missing))
                 first, self._used = self._used, self._used + len(words)
-                self._table[first : self._used] = emission_table(self._guess(words))[0][:-1]
+                scores = self._guess(words)
+                self._table[first : self._used, : scores.shape[1]] = potentials(scores)
                 self._index.update(zip(words, count(first)))
-                ids[unknown] = list(map(self._index.__getitem__, missing))
+                ids.put(unknown, list(map(self._index.__getitem__, missing)))
             return ids, self._table
 
     def _forget(self, room: int) -> None:

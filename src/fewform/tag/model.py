@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewform import store
-from fewform.chain.inference import Chain, emission_table
+from fewform.chain.inference import Chain, potentials
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import cut
 from fewform.data.forms import canonical
@@ -49,6 +49,10 @@ class TagModel(store.Uncached):
         labels, confidences = self.decode_numbers(sentences)
         return self._label_names[labels].tolist(), confidences
 
+    def best_labels(self, sentences: Sequence[Sequence[str]]) -> list[str]:
+        labels = self._chain.decode(*self._lattice(sentences))[0]
+        return self._label_names.take(labels).tolist()  # type: ignore[no-any-return]
+
     def decode_numbers(self, sentences: Sequence[Sequence[str]]) -> tuple[Ids, Doubles]:
         labels, posteriors = self._chain.decode(*self._lattice(sentences))
         return labels, self.confidences(posteriors)
@@ -67,7 +71,7 @@ class TagModel(store.Uncached):
         """The scores that add up to a new word's, by their cause."""
         spellings = Spellings([word])
         causes = [describe(template, word) for template in self.features]
-        parts = [*self._feature_rows(spellings), *self._other_rows(spellings)]
+        parts = [*self._rows[self._row_numbers(spellings)], self._from_patterns([word])]
         causes += "the same word in another case", "a pattern in the list"
         totals: dict[str, Floats] = {}
         for cause, rows in zip(causes, parts, strict=True):
@@ -85,31 +89,30 @@ class TagModel(store.Uncached):
     def _guess(self, tokens: list[str]) -> Floats:
         """The scores of tokens that are not spelt as any known word."""
         spellings = Spellings(list(map(canonical, tokens)))
-        scores = self._feature_rows(spellings).sum(axis=0) + sum(self._other_rows(spellings))
+        scores = np.add.reduce(self._rows.take(self._row_numbers(spellings), axis=0))
+        if self.patterns:
+            scores += self._from_patterns(spellings.words)
         for row, word in enumerate(spellings.words):
             if word in self.index:
                 scores[row] = self.word_scores[self.index[word]]
-        return np.asarray(scores)
+        return scores  # type: ignore[no-any-return]
 
-    def _feature_rows(self, spellings: Spellings) -> Floats:
-        """Templates × words × labels."""
-        features = [
-            list(map(numbers.get, spellings.values(template), repeat(-1)))
-            for template, numbers in self._feature_index.items()
+    def _row_numbers(self, spellings: Spellings) -> Ids:
+        """(Templates + 1) × words, as rows of `_rows`. The last is each word's twin."""
+        index, missing = self.index, repeat(-1)
+        numbers = [
+            map(own.get, TEMPLATES[template](spellings), missing)
+            for template, own in self._feature_index.items()
         ]
-        return self._padded_feature_scores[np.array(features, np.int32)]
+        first = len(self.feature_scores)
+        twins = [
+            first + index.get(low, index.get(low.capitalize(), -1 - first))
+            for low in spellings.folded
+        ]
+        return np.fromiter(chain(*numbers, twins), np.int32).reshape(-1, len(twins))
 
-    def _other_rows(self, spellings: Spellings) -> tuple[Floats, Floats]:
-        """Words × labels from twins, and from patterns."""
-        index, labels = self.index, len(self.labels)
-        twins = np.array(
-            [index.get(low, index.get(low.capitalize(), -1)) for low in spellings.folded]
-        )
-        from_twins = np.zeros((len(twins), labels), np.float32)
-        if (has_twin := twins >= 0).any():
-            odds = emission_table(self.word_scores[twins[has_twin]])[0][:-1, :labels]
-            from_twins[has_twin] = self.twin_weight * np.log(odds + _TWIN_FLOOR)
-        return from_twins, PATTERN_BONUS * pattern_matches(self.patterns, spellings.words, labels)
+    def _from_patterns(self, words: Sequence[str]) -> Floats:
+        return PATTERN_BONUS * pattern_matches(self.patterns, words, len(self.labels))
 
     @cached_property
     def _label_names(self) -> NDArray[np.object_]:
@@ -127,9 +130,11 @@ class TagModel(store.Uncached):
         }
 
     @cached_property
-    def _padded_feature_scores(self) -> Floats:
-        """With a last row of zeros, for values that training never saw."""
-        return np.pad(self.feature_scores, ((0, 1), (0, 0)))
+    def _rows(self) -> Floats:
+        """The features' scores, each word's as a twin, and zeros for what training never saw."""
+        as_twins = self.twin_weight * np.log(potentials(self.word_scores) + _TWIN_FLOOR)
+        nothing = np.zeros((1, len(self.labels)), np.float32)
+        return np.vstack([self.feature_scores, as_twins, nothing], dtype=np.float32)
 
     @cached_property
     def _lookup(self) -> Lookup:
