@@ -20,6 +20,8 @@ _SIZE = len(SHAPES)
 _SHAPE_PRIOR, _PAIR_PRIOR, _OPENING_PRIOR, _WORD_PRIOR, _HAZARD_PRIOR = 5.0, 1000.0, 10.0, 2.5, 2.0
 _MOVE_PRIOR = 4.3
 _MOVE_POWER = 1.38
+# With this many breaks for each field, fields need end nowhere else.
+_ENOUGH_BREAKS = 1.4
 _OWN_SHAPES = 0.93
 _AT_A_BREAK, _AT_A_JOIN = 3.1, -4.5
 
@@ -48,6 +50,14 @@ class Priors:
     hazard: float
     """The first guess of the chance that a field ends at a gap."""
     marked: Floats
+    fields: float
+    """The first guess of the number of fields in the text."""
+
+    @property
+    def unmarked(self) -> float:
+        """How far fields need to end where no punctuation is, from 0 to 1."""
+        breaks = (self.gaps * (_BREAKS > 0)).sum()
+        return float(np.clip(_ENOUGH_BREAKS - breaks / self.fields, 0, 1))
 
     def likely_shapes(self, own: float = _OWN_SHAPES) -> Floats:
         """Shapes × states. Prototypes say nothing about punctuation."""
@@ -107,12 +117,11 @@ def estimate(
 
     # Any factor that all states share is free. This one keeps the tables near 1.
     scale = shares(in_text)[:, None]
+    staying = (1 - hazards)[:, None] * stay ** np.where(_BREAKS, 1, priors.unmarked)[..., None]
     tables = (
         (opening / scale)[priors.key_shapes] * own / usual * eagerness * favour,
         (1 - own) / (1 - usual) * favour,
-        (np.stack([stay * (1 - hazards)[:, None] * going_on, going_on]) / scale).reshape(
-            -1, states
-        ),
+        (np.stack([staying * going_on, going_on]) / scale).reshape(-1, states),
         hazards,
         moves[:, :-1],
         moves.T[:, :-1],

@@ -34,8 +34,9 @@ _PINNED, _AGAINST_A_MARK = 0.98, 0.02
 _REPEAT_STEP, _DEAREST_REPEAT = 2.4, 16.0
 _ANCHOR_POWER = 1.2
 _SIZE_POWER, _SIZE_BY_OPENING, _SIZE_BY_PIECE = 0.95, 0.15, 0.17
-# Fields start short, and may grow only as they are learnt.
-_FIRST_FIELDS, _FIRST_STAY, _STAY_DECAY = 0.7, 0.043, 0.85
+# Fields start short, and may grow only as they are learnt. Where punctuation is plentiful they
+# start as long as the stretches between it, or a field would shrink to its first word.
+_FIRST_FIELDS, _FIRST_STAY, _STAY_DECAY = 1.0, 0.043, 0.85
 # At first fields end where punctuation says, or each would find habits of its own.
 _USUAL_ENDS, _USUAL_ENDS_DECAY = 5.0, 0.75
 _LABELLED_WORD, _LABELLED_PRIOR = 3.0, 15.0
@@ -136,6 +137,7 @@ class Fit:
             own_shapes * IS_WORD[:, None],
             min(0.7, _FIRST_FIELDS * min(self.size, 8) * self.length / len(shapes)),
             np.vstack([np.ones(self.size), np.maximum(states.members, _AGAINST_A_MARK)]),
+            min(self.size, 8) * self.length,
         )
 
     def run(self, rounds: int, head_start: float) -> Round:
