@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_linguists import TOOLBOX
 
-from fewform import InputError, TextFile, load
+from fewform import InputError, Segmenter, TextFile, load
 from fewform.formats import evidence, links, morphs, prototypes, trees
 
 
@@ -99,3 +99,17 @@ def test_any_model_header_gives_the_same_model_or_our_error(model, tagger, write
             assert found.predict(toy := [["the", "dog"]]) == tagger.predict(toy)
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "\ufeff   3 walked\r\n\r\n  12 talks\r\n"),
+        ("a.tsv", "walked\t3\ntalks\t12\n"),
+        ("a.csv", 'My list;\nWord;Frequency\n"walked";3\n;\ntalks;12\n'),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:the list is small")
+def test_word_counts_read_in_any_layout(name, content, write):
+    words, counts, _ = Segmenter().fit(write(name, content)).guesses()
+    assert dict(zip(words, counts, strict=True)) == {"walked": 3, "talks": 12}

@@ -83,7 +83,7 @@ def test_a_pandas_column_becomes_a_table():
     table = extractor.transform(pandas.Series([RECORD, None], ["a", "b"]))
     assert (list(table.index), list(table.columns)) == (["a", "b"], list(toys.FIELDS))
     assert table.loc["a", "STREET"].startswith("12 Gale Street")
-    assert set(table.loc["b"]) == {""}
+    assert table.loc["b"].isna().all()
 
 
 def test_nltk_interfaces(models):

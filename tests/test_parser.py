@@ -200,15 +200,9 @@ def test_plain_em_never_lowers_the_likelihood():
 
 def test_inherit_finds_agreement_in_number():
     treebank = treebank_of(TREES, smooths=True)
-    settings, batch = (
-        Parser(values=2, iterations=80, split_share=1.0),
-        Batch(treebank, treebank.trees),
-    )
-    runs = [
-        deque(inherit.train(treebank, batch, settings, np.random.default_rng(s)), 1)[0]
-        for s in range(6)
-    ]
-    grammar, _ = max(runs, key=lambda run: run[1])
+    settings = Parser(values=2, iterations=80, split_share=1.0, patterns="head,both")
+    batch, random = Batch(treebank, treebank.trees), np.random.default_rng(0)
+    ((grammar, _),) = deque(inherit.train(treebank, batch, settings, random), 1)
     tokens = [word for tree in TREES for word in tree.words]
     value = dict(
         zip(tokens, grammar.word_counts[treebank.token_entries].argmax(axis=1), strict=True)

@@ -125,7 +125,9 @@ def tree_picture(tree: Tree) -> dict[str, Any]:
         "width": max(width, 60),
         "height": y(0) + 10,
         "nodes": [(text, x, y(level), kind) for text, x, level, kind in nodes],
-        "path": "".join(f"M{x} {y(a) + 5}L{other} {y(b) - 14}" for x, a, other, b in lines),
+        "path": "".join(
+            f"M{x} {y(a) + 5}v{4 + 4 * (a > 1)}H{other}V{y(b) - 14}" for x, a, other, b in lines
+        ),
     }
 
 

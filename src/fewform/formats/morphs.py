@@ -21,22 +21,35 @@ SegmentedSource = (
     | Iterable[Sequence[str] | Sentence | os.PathLike[str] | TextFile]
 )
 
-_COUNTED = re.compile(r"\s*([0-9]{1,18})\s+(\S+)\s*")
+_COUNT, _APART = r"(?P<count>[0-9]{1,18})", r"(?:\s+|[,;] ?)"
+_WORD = r'(?P<quote>"?)(?P<word>\S+?)(?P=quote)'
+_COUNT_FIRST, _WORD_FIRST = re.compile(_COUNT + _APART + _WORD), re.compile(_WORD + _APART + _COUNT)
+_COUNT_HEADER = re.compile(
+    rf'(?:"?(?:word|form|type|token|count|freq\w*|n)s?"?{_APART}?){{2}}', re.I
+)
 _BETWEEN_ALTERNATIVES = re.compile(r"(?<=\S)\s*,\s+")
 _OTHER_JOINERS = re.compile(r"\s*(?:@@|[+\-=·|/])\s*")
 
 
 def counted_words(lines: Iterable[str]) -> tuple[Counter[str] | None, list[str]]:
-    """The counts, if every line is `count word`. Else None, and the lines that were read."""
+    """The counts, if every line is `count word` or `word count`, perhaps under a header.
+
+    Else None, and the lines that were read.
+    """
     counts: Counter[str] = Counter()
-    read = []
+    read, is_listing = [], True
     for line in lines:
         read.append(line)
-        if match := _COUNTED.fullmatch(line.lstrip("\ufeff")):
-            counts[match[2]] += int(match[1])
-        elif line.lstrip("\ufeff").strip():
+        text = line.lstrip("\ufeff").strip()
+        if not text.strip(",;"):
+            continue
+        if is_listing and (match := _COUNT_FIRST.fullmatch(text) or _WORD_FIRST.fullmatch(text)):
+            counts[match["word"]] += int(match["count"])
+        elif counts or len(read) > tsv.LINES_ABOVE_HEADER:
             return None, read
-    return counts, []
+        else:  # A title may stand above the header.
+            is_listing = bool(_COUNT_HEADER.fullmatch(text))
+    return (counts, []) if counts else (None, read)
 
 
 def segmented(source: SegmentedSource) -> Iterator[Segmented]:
@@ -65,7 +78,7 @@ def _analysed(sentences: Iterable[Sentence], source: str | None = None) -> Itera
             elif analysis.morphs and any(map(str.isalpha, word)):
                 skipped.append(f"{quoted('-'.join(analysis.morphs))} for {quoted(word)}")
     if skipped:
-        message = f"skipped {len(skipped):,} analyses whose morphs do not join up to the word"
+        message = f"skipped {len(skipped):,} word(s) whose morphs do not join up"
         warn(f"{message}, such as {skipped[0]}.", source)
 
 

@@ -48,9 +48,9 @@ class FullGrammar:
     def inside_outside(self, forest: Forest, leaves: Floats, counts: Floats = _NO_COUNTS) -> Pass:
         """`leaves` has each leaf's weights. `counts` is added to, and lacks the rules' weights."""
         layout, found = self.layout, _start(forest, leaves, 1)
-        rules: Any = layout.shapes, layout.offsets, self.weights, *found
-        x, u = zeros(2, layout.width**2)
-        kernels.inside_outside(forest.edges, forest.biases, forest.roots, *(*rules, counts, x, u))
+        scratch = zeros(2, layout.width**2)
+        tables: Any = layout.shapes, layout.offsets, self.weights, *found, counts, *scratch
+        kernels.inside_outside(forest.edges, forest.biases, forest.roots, *tables)
         return found
 
     def to_stored(self) -> dict[str, NDArray[Any]]:

@@ -100,9 +100,9 @@ def train(
     dev = dev[:: len(dev) // _MOST_HELD_OUT + 1] if settings.cycles is None else []
 
     def multiplied(state: Progress) -> ParseModel:
-        has_pruner = state.cycles > _PRUNING_CYCLES
-        chosen = [state.pruner] * has_pruner + state.counts
-        return model(state.scorer, [as_saved(own.grammar(treebank)) for own in chosen], has_pruner)
+        pruners = int(state.cycles > _PRUNING_CYCLES)
+        chosen = [state.pruner] * pruners + state.counts
+        return model(state.scorer, [as_saved(own.grammar(treebank)) for own in chosen], pruners)
 
     def f1(state: Progress) -> float:
         # The scorer may have seen these trees, so it only prunes.

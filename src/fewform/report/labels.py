@@ -27,7 +27,8 @@ def sections(model: Any, text: list[Sentence], gold: Text | None) -> Iterator[Se
         hint = "Each label is under its text. A dashed border and a ? mean less than half sure."
         yield Section("Sample text", hint, "sentences", samples(text, 250 if is_fields else 70))
     yield _words(model)
-    pairs = _pairs(text, is_fields) if text else _learnt_pairs(model)
+    # Beside gold's table stands the model's for the same sentences.
+    pairs = _pairs(guesses or text, is_fields) if text else _learnt_pairs(model)
     order = [
         label
         for label, _ in Counter(

@@ -107,10 +107,17 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
             if isinstance(file, TextFile) and file.known_format == "text":
                 lines = read_lines(file.path, file.encoding)
                 counted, first_lines = morph_format.counted_words(lines)
-                listed.update(counted)
                 sentences = self._splitter.split(chain(first_lines, lines), file.tokenized)
+            elif (
+                isinstance(file, TextFile)
+                and file.known_format in ("tsv", "csv")
+                and os.path.isfile(file.name)  # noqa: PTH113 (it never raises)
+                and (counted := morph_format.counted_words(read_lines(file.path, file.encoding))[0])
+            ):
+                sentences = iter(())
             else:
-                sentences = iter(sentences_in(file, self._splitter))
+                counted, sentences = None, iter(sentences_in(file, self._splitter))
+            listed.update(counted)
             running.update(chain.from_iterable(sentence.words for sentence in sentences))
         counts: dict[str, int] = {}
         for word, count in chain(listed.items(), running.items()):
