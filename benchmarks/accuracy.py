@@ -7,23 +7,17 @@ from pathlib import Path
 from statistics import mean
 
 import peer
+from common import Table, row, some
 
 from fewform import Sentence, Tagger, TextFile, score_tags
 from fewform.data.forms import canonical
 from fewform.formats import prototypes as prototype_format
 from fewform.text.words import WordSplitter
 
-Table = Iterator[list[str]]
-
 
 def sets_in(data: Path) -> list[Path]:
     """The sets that have both prototype lists."""
-    return sorted(path.parent for path in data.glob("tag/*/prototypes-typical.txt"))
-
-
-def row(name: str, shares: Iterable[float]) -> list[str]:
-    shares = list(shares)
-    return [name, *(f"{100 * share:.1f}" for share in (*shares, mean(shares)))]
+    return some(sorted(path.parent for path in data.glob("tag/*/prototypes-typical.txt")))
 
 
 def text_of(folder: Path) -> TextFile:
@@ -130,10 +124,23 @@ def raw_text(data: Path, split: str) -> Table:
 def _places(sentence: Sentence, line: str) -> Iterator[tuple[int, int]]:
     """The position and the offset of each word that is not part of a multiword token."""
     offset = covered = 0
-    for number, form, *_ in (row.split("\t") for row in sentence.rows if row[0] != "#"):
+    for number, form, *_ in (line.split("\t") for line in sentence.rows if line[0] != "#"):
         if "." in number or (number.isdecimal() and int(number) <= covered):
             continue
         offset = line.index(form, offset)
         if number.isdecimal():
             yield int(number) - 1, offset
         covered, offset = int(number.split("-")[-1]), offset + len(form)
+
+
+def with_encoder(data: Path, split: str) -> Table:
+    folders = [
+        data / "tag" / name for name in ("english", "portuguese", "turkish", "chinese", "wolof")
+    ]
+    yield ["", *(folder.name for folder in folders)]
+    for name, encoder in ("alone", None), ("with xlm-roberta-base", "FacebookAI/xlm-roberta-base"):
+        taggers = (
+            Tagger().fit(text_of(f), prototypes=f / "prototypes.txt", encoder=encoder)
+            for f in folders
+        )
+        yield row(name, (t.score(f / split) for t, f in zip(taggers, folders, strict=True)))[:-1]

@@ -1,16 +1,14 @@
 """The script that a user might write instead: the nearest prototype by SVD, then CRFsuite.
 
 python benchmarks/peer.py TOKENISED_TEXT PROTOTYPES MODEL
+python benchmarks/peer.py TOKENISED_TEXT MODEL
 """
 
 import sys
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pycrfsuite
-from scipy import sparse
-from scipy.sparse.linalg import svds
 
 CONTEXT_WORDS = 500
 DIMENSIONS = 50
@@ -34,6 +32,11 @@ def features(words: list[str]) -> list[list[str]]:
 
 def nearest_labels(sentences: list[list[str]], prototypes: dict[str, str]) -> dict[str, str]:
     """Each word takes the label of the prototype whose contexts are most like its own."""
+    # Imported here, so that tagging does not wait for them.
+    import numpy as np
+    from scipy import sparse
+    from scipy.sparse.linalg import svds
+
     counts = Counter(word for sentence in sentences for word in sentence)
     index = {word: number for number, (word, _) in enumerate(counts.most_common())}
     size = len(index)
@@ -69,5 +72,12 @@ def tag(model: Path, sentences: list[list[str]]) -> list[list[str]]:
     return [tagger.tag(features(words)) for words in sentences]
 
 
+def run(text: Path, model: Path) -> None:
+    """Writes TSV."""
+    sentences = [line.split() for line in text.read_text("utf-8").splitlines()]
+    for pair in zip(sentences, tag(model, sentences), strict=True):
+        print("".join([f"{word}\t{label}\n" for word, label in zip(*pair, strict=True)]))
+
+
 if __name__ == "__main__":
-    train(*map(Path, sys.argv[1:]))
+    (train if sys.argv[3:] else run)(*map(Path, sys.argv[1:]))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from accuracy import Table, row, sets_in, text_of, words_in
+from accuracy import sets_in, text_of, words_in
+from common import Table, row
 
 from fewform import Tagger, TextFile, score_tags
 from fewform.data.forms import canonical

@@ -1,110 +1,75 @@
-"""The tagger's speed beside the peer script's. Each figure is the best of a few runs."""
+"""The tagger's speed beside the peer script's."""
 
-import os
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import peer
-from accuracy import Table, words_in
+import pycrfsuite
+from accuracy import words_in
+from common import OPTIONS, Table, compared, cost, fewform_cost, one_core, seconds
 
 import fewform
+from fewform.data.sentence import batches
 from fewform.text.tokenizer import Tokenizer
 
-TOKENS = 1_000_000
 
-
-def seconds(job: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def command(*arguments: object, **variables: str) -> Callable[[], object]:
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables
-    line = [sys.executable, *map(str, arguments)]
-    return partial(subprocess.run, line, env=environment, check=True, capture_output=True)
-
-
-def one_core(data: Path, split: str) -> Table:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield from _one_core(data / "tag", Path(scratch))
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
-def _one_core(sets: Path, scratch: Path) -> Table:
-    text, listed = sets / "english/text.txt", sets / "english/prototypes.txt"
-    model, peer_model = scratch / "model", scratch / "peer"
-    train = "-m", "fewform", "train", "tagger", text, "--tokenized", "--prototypes", listed
-
-    def compared(name: str, own: float, other: float) -> list[str]:
-        return [name, f"{own:.2f}", f"{other:.2f}", f"{other / own:.2f}×"]
-
-    yield ["one core", "fewform, s", "SVD and CRFsuite, s", "speed-up"]
-    script = seconds(command(peer.__file__, text, listed, peer_model))
-    yield compared("train on english", seconds(command(*train, "-o", model)), script)
-    mrf = command(*train, "-o", scratch / "mrf", "--method", "mrf")
-    yield compared("the same with mrf", seconds(mrf, runs=2), script)
-    first = command(*train, "-o", model, NUMBA_CACHE_DIR=str(scratch / "cache"))
-    yield compared("the default, compiling first", seconds(first, runs=1), script)
-
-    def fit() -> fewform.Tagger:
-        return fewform.Tagger().fit(fewform.TextFile(text, tokenized=True), prototypes=listed)
-
-    tagger, edited = fit(), words_in(listed)
-    edited["NOUN"].append("house")
-    training, relearning = seconds(fit), seconds(lambda: tagger.relearn(prototypes=edited))
-    yield ["train on english in the library, all loaded", f"{training:.2f}", "", ""]
-    yield [
-        "relearn after an edit",
-        f"{relearning:.2f}",
-        "",
-        f"{training / relearning:.1f}× training",
-    ]
-    known = [line.split() for line in text.read_text("utf-8").splitlines()] * 4
-    own, tagging = (
-        seconds(lambda: tagger.predict(known)),
-        seconds(lambda: peer.tag(peer_model, known)),
+def novels(data: Path, tokens: int = 1_000_000) -> list[fewform.Sentence]:
+    """Text that no model here is trained or tuned on, so it holds many new words."""
+    return next(
+        batches(fewform.TextFile(data / "tag/novels/raw.txt").sentences(Tokenizer()), tokens)
     )
-    yield compared("tag 1M tokens of english in the library", own, tagging)
 
-    # Novels are text that neither model has seen, so they hold unknown words.
-    raw = sets / "novels/raw.txt"
-    sentences, tokens = [], 0
-    for sentence in fewform.TextFile(raw).sentences(Tokenizer()):
-        if tokens < TOKENS:
-            sentences.append(sentence.words)
-            tokens += len(sentence)
-    tagging = seconds(lambda: peer.tag(peer_model, sentences))
-    own = seconds(lambda: fewform.load(model).predict(sentences))
-    yield compared("load, and tag 1M tokens of novels", own, tagging)
-    tokenised = scratch / "tokenised.txt"
-    tokenised.write_text("\n".join(map(" ".join, sentences)), "utf-8")
-    run = "-m", "fewform", "run", model, "--format", "tsv"
-    for name, job in (
-        ("`run` on those tokens", command(*run, tokenised, "--tokenized")),
-        ("`run` on the raw novels", command(*run, raw)),
-        (
-            "train on the raw novels",
-            command(
-                *train[:4],
-                raw,
-                "-o",
-                scratch / "novels",
-                "--prototypes",
-                Path(__file__).parents[1] / "examples/english.txt",
-            ),
-        ),
-    ):
-        yield [name, f"{seconds(job):.2f}", "", ""]
+
+def tagger(data: Path, split: str) -> Table:
+    text, listed = data / "tag/english/text.txt", data / "tag/english/prototypes.txt"
+    yield ["one core", "fewform, s", "SVD and CRFsuite, s", "speed-up"]
+    with one_core() as scratch:
+        model, other, tokenised, raw = (scratch / n for n in ("model", "peer", "tokens", "raw"))
+        train = "train", "tagger", text, "--tokenized", "--prototypes", listed, "-o", model
+        script = cost(sys.executable, peer.__file__, text, listed, other, runs=2).seconds
+        if not OPTIONS.quick:
+            yield compared("train with mrf", fewform_cost(*train, "--method", "mrf")[0], script)
+        first = fewform_cost(*train, NUMBA_CACHE_DIR=str(scratch / "cache")).seconds
+        yield compared("train, compiling first", first, script)
+        yield compared("train", fewform_cost(*train, runs=3).seconds, script)
+
+        fitted, edited = fewform.load(model), words_in(listed)
+        edited["NOUN"].append("house")
+        source = fewform.TextFile(text, tokenized=True)
+        training = seconds(lambda: fitted.fit(source, prototypes=listed))
+        relearning = seconds(lambda: fitted.relearn(prototypes=edited))
+        yield compared("`relearn`, against a warm `fit`", relearning, training)
+
+        sentences = novels(data)
+        known = [line.split() for line in text.read_text("utf-8").splitlines()] * 4
+        for name, words in ("known", known), ("novels'", [s.words for s in sentences]):
+            own = seconds(lambda: fewform.load(model).predict(words))  # noqa: B023
+            tagging = seconds(lambda: peer.tag(other, words), 2)  # noqa: B023
+            yield compared(f"`load` and `predict`, 1M {name} tokens", own, tagging)
+
+        opened, few = pycrfsuite.Tagger(), [sentence.words for sentence in sentences[:5000]]
+        opened.open(str(other))
+        # A model remembers new words, so each run has its own.
+        fresh = [fewform.load(model) for _ in range(3)]
+
+        def one_by_one() -> list:
+            own = fresh.pop()
+            return [own.predict([words]) for words in few]
+
+        yield compared(
+            "`predict` on 5,000 sentences of novels, one a call",
+            seconds(one_by_one),
+            seconds(lambda: [opened.tag(peer.features(words)) for words in few]),
+        )
+
+        tokenised.write_text("\n".join(" ".join(s.words) for s in sentences), "utf-8")
+        raw.write_bytes(
+            (data / "tag/novels/raw.txt").read_bytes().decode()[: sentences[-1].start].encode()
+        )
+        run = "run", model, "--format", "tsv"
+        own = fewform_cost(*run, tokenised, "--tokenized", runs=3).seconds
+        script = cost(sys.executable, peer.__file__, tokenised, other, runs=3).seconds
+        yield compared("`run` on 1M tokens of novels", own, script)
+        yield compared(
+            "the same as raw text, against tokenised", fewform_cost(*run, raw, runs=3)[0], own
+        )
