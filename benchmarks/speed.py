@@ -36,7 +36,7 @@ def tagger(data: Path, split: str) -> Table:
         fitted, edited = fewform.load(model), words_in(listed)
         edited["NOUN"].append("house")
         source = fewform.TextFile(text, tokenized=True)
-        training = seconds(lambda: fitted.fit(source, prototypes=listed))
+        training = seconds(lambda: fewform.Tagger().fit(source, prototypes=listed))
         relearning = seconds(lambda: fitted.relearn(prototypes=edited))
         yield compared("`relearn`, against a warm `fit`", relearning, training)
 

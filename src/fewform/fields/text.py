@@ -6,12 +6,13 @@ from itertools import accumulate, chain, count
 
 import numpy as np
 
-from fewform.data.arrays import Floats, Longs
+from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.corpus import Corpus, cut, shares
 from fewform.data.knowledge import Knowledge
 from fewform.fields.evidence import Steps
 from fewform.fields.lexicon import Lexicon
 from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
+from fewform.learn.hashing import KeyTable
 
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000
@@ -68,11 +69,12 @@ class Text:
         tokens = self.corpus.ids[(firsts - bounds[:-1]).repeat(lengths) + np.arange(bounds[-1])]
         return Stream.of(tokens, bounds, self._pieces, self._starts)
 
-    def slots_of(self, stream: Stream) -> tuple[Longs, Longs, Longs]:
+    def slots_of(self, stream: Stream) -> tuple[Longs, Ids, Ids]:
         """Each slot's record and word, and each piece's slot."""
         records = np.arange(len(stream.bounds) - 1).repeat(np.diff(stream.bounds))
-        pairs, slots = np.unique(records * len(self.words) + stream.ids, return_inverse=True)
-        return pairs // len(self.words), pairs % len(self.words), slots
+        # Slots are numbered as they are met, so the kernel reads them nearly in order.
+        table = KeyTable((records * len(self.words) + stream.ids).astype(np.uint64))
+        return records[table.firsts], stream.ids[table.firsts], table.numbers
 
     def rest(self) -> Iterator[Stream]:
         """The records that are not in the sample."""
