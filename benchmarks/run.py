@@ -36,8 +36,9 @@ TABLES = {
     "interfaces": "interfaces.every_interface",
     "kernels": "interfaces.kernels",
     "scale": "scale.growth",
+    "workers": "scale.workers",
 }
-SLOW = "paper", "encoder", "scale"
+SLOW = "paper", "encoder", "scale", "workers"
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ def grown(source: Path, tokens: int, path: Path) -> Path:
 
 def growth(data: Path, split: str) -> Table:
     english, headers, novel = data / "tag/english", data / "fields/headers", data / "parallel/1984"
-    trees, one = data / "parse/gum-small/train.mrg", ("--workers", 1)
+    one = "--workers", 1
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
 
@@ -82,13 +82,22 @@ def growth(data: Path, split: str) -> Table:
                 for x, digits in zip(own, (1, 0), strict=True)
             )
             yield [f"`{name}`", f"{size:,} {unit}", *costs]
-        yield []
-        yield ["", "one worker, s", "two, s", "speed-up"]
+
+
+def workers(data: Path, split: str) -> Table:
+    english = data / "tag/english"
+    yield ["", "one worker, s", "two, s", "speed-up"]
+    with tempfile.TemporaryDirectory() as scratch:
+        model, output = Path(scratch, "model"), Path(scratch, "output")
+        text = grown(english / "text.txt", 30_000_000, Path(scratch, "text"))
+        listed = "--prototypes", english / "prototypes.txt"
+        fewform_cost("train", "tagger", english / "text.txt", "--tokenized", *listed, "-o", model)
         for name, line in (
-            ("`run` a tagger on 50M tokens", ("run", scratch / "tagger", *text(50_000_000))),
-            ("`train parser` on gum-small", ("train", "parser", trees)),
+            ("`run` a tagger on 30M tokens", ("run", model, text, "--tokenized")),
+            (
+                "`train parser` on gum-small",
+                ("train", "parser", data / "parse/gum-small/train.mrg"),
+            ),
         ):
-            spent = [
-                fewform_cost(*line, "-o", scratch / "output", "--workers", n)[0] for n in (1, 2)
-            ]
+            spent = [fewform_cost(*line, "-o", output, "--workers", n).seconds for n in (1, 2)]
             yield [name, *(f"{x:.1f}" for x in spent), f"{spent[0] / spent[1]:.2f}×"]

@@ -14,7 +14,8 @@ from common import OPTIONS, Table, compared, cost, fewform_cost, one_core, row, 
 
 import fewform
 from fewform import Segmenter, score_morphs
-from fewform.formats.morphs import counted_words, segmented
+from fewform.formats.counts import counted_words
+from fewform.formats.morphs import segmented
 from fewform.integrations.tokenizers import to_tokenizer
 
 morfessor.utils.show_progress_bar = False

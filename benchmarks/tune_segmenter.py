@@ -16,7 +16,8 @@ from scipy.special import expit
 import fewform.segment
 from fewform import score_morphs
 from fewform.data.morphs import cut_at
-from fewform.formats.morphs import counted_words, segmented
+from fewform.formats.counts import counted_words
+from fewform.formats.morphs import segmented
 from fewform.learn.network import Network
 from fewform.learn.parallel import single_threaded_blas
 from fewform.segment import cues

@@ -113,3 +113,16 @@ def test_any_model_header_gives_the_same_model_or_our_error(model, tagger, write
 def test_word_counts_read_in_any_layout(name, content, write):
     words, counts, _ = Segmenter().fit(write(name, content)).guesses()
     assert dict(zip(words, counts, strict=True)) == {"walked": 3, "talks": 12}
+
+
+def test_a_list_of_counts_names_its_bad_line(write):
+    with pytest.raises(InputError, match=r"line 3: expected a word and a whole number"):
+        Segmenter().fit(write("a.csv", "word,count,note\nwalked,3.0,\ntalks,n/a,\n"))
+
+
+def test_segmented_words_read_from_a_spreadsheet(write):
+    path = write("a.csv", 'Word;Morphs\nwalked;walk ed\ndesign;"de sign, design"\n')
+    assert list(morphs.segmented(path)) == [
+        ("walked", [["walk", "ed"]]),
+        ("design", [["de", "sign"], ["design"]]),
+    ]

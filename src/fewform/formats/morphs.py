@@ -1,8 +1,7 @@
-"""Morfessor's files: lists of `count word`, and words with their morphs."""
+"""Words with their morphs, as in Morfessor's annotation files."""
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fewform.data.forms import folded
@@ -21,35 +20,9 @@ SegmentedSource = (
     | Iterable[Sequence[str] | Sentence | os.PathLike[str] | TextFile]
 )
 
-_COUNT, _APART = r"(?P<count>[0-9]{1,18})", r"(?:\s+|[,;] ?)"
-_WORD = r'(?P<quote>"?)(?P<word>\S+?)(?P=quote)'
-_COUNT_FIRST, _WORD_FIRST = re.compile(_COUNT + _APART + _WORD), re.compile(_WORD + _APART + _COUNT)
-_COUNT_HEADER = re.compile(
-    rf'(?:"?(?:word|form|type|token|count|freq\w*|n)s?"?{_APART}?){{2}}', re.I
-)
+_AFTER_THE_WORD = re.compile(r"\s+|(?<=[^\W\d]|\")[,;]")
 _BETWEEN_ALTERNATIVES = re.compile(r"(?<=\S)\s*,\s+")
 _OTHER_JOINERS = re.compile(r"\s*(?:@@|[+\-=·|/])\s*")
-
-
-def counted_words(lines: Iterable[str]) -> tuple[Counter[str] | None, list[str]]:
-    """The counts, if every line is `count word` or `word count`, perhaps under a header.
-
-    Else None, and the lines that were read.
-    """
-    counts: Counter[str] = Counter()
-    read, is_listing = [], True
-    for line in lines:
-        read.append(line)
-        text = line.lstrip("\ufeff").strip()
-        if not text.strip(",;"):
-            continue
-        if is_listing and (match := _COUNT_FIRST.fullmatch(text) or _WORD_FIRST.fullmatch(text)):
-            counts[match["word"]] += int(match["count"])
-        elif counts or len(read) > tsv.LINES_ABOVE_HEADER:
-            return None, read
-        else:  # A title may stand above the header.
-            is_listing = bool(_COUNT_HEADER.fullmatch(text))
-    return (counts, []) if counts else (None, read)
 
 
 def segmented(source: SegmentedSource) -> Iterator[Segmented]:
@@ -87,7 +60,7 @@ def _same_letters(one: str, other: str) -> bool:
 
 
 def _read(file: TextFile) -> Iterator[Segmented]:
-    if file.known_format not in ("text", "tsv"):
+    if file.known_format not in ("text", "tsv", "csv"):
         yield from _analysed(file.sentences(), file.name)
         return
     for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
@@ -96,7 +69,10 @@ def _read(file: TextFile) -> Iterator[Segmented]:
             continue
         word, rest = tsv.unquoted(word.strip(), rest.partition("\t")[0].strip())
         if not tab:
-            word, rest = [*word.split(None, 1), ""][:2]
+            word, rest = [*_AFTER_THE_WORD.split(word, 1), ""][:2]
+            word, rest = tsv.unquoted(word, rest)
+        if number == 1 and tsv.header_place([f"{word}\t{rest}"])[1]:
+            continue
         try:
             yield word, _alternatives(word, rest)
         except InputError as error:

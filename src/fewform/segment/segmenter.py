@@ -23,6 +23,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
 from fewform.formats import morphs as morph_format
 from fewform.formats import prototypes as prototype_format
+from fewform.formats.counts import counted_words
 from fewform.formats.lines import read_lines
 from fewform.formats.morphs import SegmentedSource
 from fewform.formats.prototypes import PrototypeSource
@@ -106,13 +107,13 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
                 continue
             if isinstance(file, TextFile) and file.known_format == "text":
                 lines = read_lines(file.path, file.encoding)
-                counted, first_lines = morph_format.counted_words(lines)
+                counted, first_lines = counted_words(lines, file.name)
                 sentences = self._splitter.split(chain(first_lines, lines), file.tokenized)
             elif (
                 isinstance(file, TextFile)
                 and file.known_format in ("tsv", "csv")
                 and os.path.isfile(file.name)  # noqa: PTH113 (it never raises)
-                and (counted := morph_format.counted_words(read_lines(file.path, file.encoding))[0])
+                and (counted := counted_words(read_lines(file.path, file.encoding), file.name)[0])
             ):
                 sentences = iter(())
             else:
