@@ -29,7 +29,6 @@ from fewform.segment.settings import SegmenterSettings
 MOST_MORPHS = 5
 # In a longer word, no affix has more than two characters. That bounds its segmentations.
 _LONGEST_FREE_WORD = 16
-_CONFIDENCE_SAMPLES = 9
 
 
 @cache
@@ -179,24 +178,24 @@ class Sampler:
 
 def train(
     words: list[str], letters: Letters, evidence: Evidence, settings: SegmenterSettings
-) -> tuple[Floats, Flags]:
-    """The chance of a cut at each gap, and the cuts of the best segmentation found."""
+) -> Floats:
+    """For each gap, the share of the annealed segmentations that cut it."""
     sampler = Sampler(words, evidence, settings)
     observed, neighbourhood = sampler.chain(held=True), sampler.chain(held=False)
     with progress.step("Fitting weights", settings.iterations) as advance:
         sampler.anneal(observed)
         if not evidence.labelled:
             neighbourhood = deepcopy(observed)
-        for _ in range(settings.iterations):
+        for done in range(settings.iterations):
             gradient = sampler.gradient(observed, neighbourhood, settings.samples)
-            sampler.weights += settings.rate * gradient
+            # The steps shrink, or the common morphs' weights would swing to the end.
+            sampler.weights += settings.rate * (1 - done / settings.iterations) * gradient
             advance(1)
-    sampler.anneal(observed)
-    cuts, samples = sampler.cut_flags(observed, letters), []
-    for _ in range(_CONFIDENCE_SAMPLES):
-        sampler.sweep(observed, swaps=False)
-        samples.append(sampler.cut_flags(observed, letters))
-    return np.mean([cuts, *samples], axis=0, dtype=np.float32), cuts
+    found = []
+    for _ in range(settings.decodings):
+        sampler.anneal(observed)
+        found.append(sampler.cut_flags(observed, letters))
+    return np.asarray(np.mean(found, axis=0, dtype=np.float32))
 
 
 @inlined

@@ -35,9 +35,8 @@ def is_word(token: str) -> bool:
     return len(token) <= LONGEST_WORD and (token.isalpha() or not _NO_WORD.fullmatch(token))
 
 
-def verdicts_of(chances: Floats, cuts: Flags | None = None) -> Verdicts:
-    cuts = chances > THRESHOLD if cuts is None else cuts
-    return np.asarray(np.rint(100 * chances) + CUT * cuts, np.uint8)
+def verdicts_of(chances: Floats) -> Verdicts:
+    return np.asarray(np.rint(100 * chances) + CUT * (chances > THRESHOLD), np.uint8)
 
 
 @dataclass(frozen=True)

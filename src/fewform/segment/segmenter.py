@@ -137,19 +137,19 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         evidence = Evidence.of(prototypes, labelled)
         words, others = _chosen(counts, evidence.labelled, self.max_words)
         letters, numbers = Letters.of(words), np.array([counts.get(w, 0) for w in words + others])
-        chances, cuts = np.zeros(0, np.float32), None
+        chances = np.zeros(0, np.float32)
         with single_threaded_blas():
             if len(letters.gaps.words) and self.method == "loglinear":
                 from fewform.segment import loglinear
 
-                chances, cuts = loglinear.train(words, letters, evidence, self)
+                chances = loglinear.train(words, letters, evidence, self)
             elif len(letters.gaps.words):
                 from fewform.segment import training
 
                 chances = training.cut_chances(words, letters, numbers[: len(words)], evidence)
-        verdicts = verdicts_of(chances, cuts) * may_begin(letters.codes[letters.gaps.places])
+        verdicts = verdicts_of(chances) * may_begin(letters.codes[letters.gaps.places])
         table = KeyTable(Letters.of(words + others).word_keys)
-        student = Student.of(letters, table, chances if cuts is None else cuts * 1.0, self.seed)
+        student = Student.of(letters, table, chances, self.seed)
         self.model_ = SegmentModel(words + others, numbers, letters.by_place(verdicts), student)
         self._settle(prototypes, labelled)
         return self

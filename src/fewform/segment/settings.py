@@ -23,11 +23,13 @@ class SegmenterSettings(Settings):
     """The cost of a word's number of morphs over its length."""
     context: int = setting(3, most=5)
     """How many characters on each side of a morph make its context. 0 is for none."""
-    rate: float = setting(0.005, most=10)
+    rate: float = setting(0.003, most=10)
     variance: float = setting(0.05, least=1e-6)
     """Of the Gaussian prior on each weight."""
-    iterations: int = setting(40)
-    samples: int = setting(1, least=1)
+    iterations: int = setting(30)
+    samples: int = setting(4, least=1)
     """Sweeps of each Gibbs sampler for one gradient."""
     annealing: int = setting(25, least=1)
     """Sweeps in which the temperature falls from 10 to 0.1."""
+    decodings: int = setting(7, least=1)
+    """How many annealed segmentations vote on the cuts."""
