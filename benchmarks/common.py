@@ -68,7 +68,9 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 def cost(*line: object, runs: int = 1, **variables: str) -> Cost:
     """Of a whole command, in its quickest run."""
-    environment, found = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables, []
+    # An installed package has its bytecode, so a clone may keep its own.
+    usual = {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    environment, found = os.environ | usual | variables, []
     for _ in range(1 if OPTIONS.quick else runs):
         command = [sys.executable, "-S", "-c", _MEASURE, *map(str, line)]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)

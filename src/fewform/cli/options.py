@@ -135,8 +135,10 @@ def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def loaded(path: str, options: Mapping[str, Any], kind: type | None = None) -> Any:
     """The model, with the settings that were given. It keeps the seed of its training."""
+    from fewform.learn.jit import start_without_blas
     from fewform.models import load
 
+    start_without_blas()
     model = load(path)
     if kind and not isinstance(model, kind):
         raise InputError(f"is a {model.KIND} model, which this command does not take.", path)

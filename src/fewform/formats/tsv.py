@@ -81,4 +81,8 @@ def unquoted(word: str, label: str) -> tuple[str, str]:
 
 
 def render(words: Sequence[str], *columns: Sequence[str]) -> str:
-    return "\n".join(map("\t".join, zip(words, *columns, strict=True))) + "\n" if words else ""
+    step = 2 * len(columns) + 2
+    cells = [*["\t"] * (step - 1), "\n"] * len(words)
+    for place, column in enumerate((words, *columns)):
+        cells[2 * place :: step] = column
+    return "".join(cells)

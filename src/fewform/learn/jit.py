@@ -1,7 +1,10 @@
 """How kernels are compiled: cached on disk, free of the GIL, and announced the first time."""
 
 import logging
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,6 +27,21 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A part of a kernel. Inlining spares the reference counting on its array arguments."""
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def start_without_blas() -> None:
+    """Spares a command the tenth of a second in which Numba would look for SciPy's BLAS.
+
+    Numba then does without it in `np.convolve` and `np.correlate`, which no kernel calls.
+    """
+    name = "scipy.linalg.cython_blas"
+    if name not in sys.modules:
+        sys.modules[name] = None  # type: ignore[assignment]
+        try:
+            with suppress(ImportError):
+                import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[name]
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
