@@ -123,7 +123,7 @@ def timings(path: Path, sentences: list[list[str]], scratch: Path):
 
 def kernels(data: Path, split: str) -> Table:
     """Each kernel's calls in a real job are timed. Its work is what its recurrence needs."""
-    from fewform.bilingual import aligner
+    from fewform.bilingual import hmm
     from fewform.chain import kernels as chain
     from fewform.fields import inference as fields
     from fewform.parse import kernels as parse
@@ -157,7 +157,7 @@ def kernels(data: Path, split: str) -> Table:
             lambda: fewform.Segmenter().fit(data / "segment/turkish/words.txt"),
         ),
         "aligning": (
-            aligner,
+            hmm,
             "align_pairs",
             lambda *a: len(a[0]) * 2 * (2 if a[7] else 3 * 16),
             lambda: fewform.align(novel / "en.train.tsv", novel / "bg.train.tsv"),

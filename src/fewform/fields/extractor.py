@@ -12,6 +12,7 @@ from fewform import store
 from fewform.annotator import Content, Refinable, token_accuracy
 from fewform.data.advice import Explanation, Suggestion
 from fewform.data.arrays import Doubles, Ids, Longs
+from fewform.data.bulk import without_collection
 from fewform.data.fields import OUTSIDE, Run
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import Prototypes
@@ -82,6 +83,7 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
             self.model_ = training.train(corpus, knowledge, self._steps, self)
         self._knowledge = knowledge
 
+    @without_collection()
     def predict(self, text: Text) -> list[list[str]]:
         """A list of labels for each record. A token that is in no field has the label "O"."""
         model, (records, sizes) = self.fitted, token_lists(text, self.tokenizer)
@@ -91,6 +93,7 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
             labels += names[found].tolist()
         return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
+    @without_collection()
     def extract(self, text: Text) -> list[dict[str, list[str]]]:
         """For each record, the values of each field that it has."""
         found = []

@@ -28,7 +28,7 @@ def annotate(tokens: Sequence[Any], sentence: Sentence, layers: Collection[str])
 
 
 def render(sentences: Iterable[Sentence], layers: Collection[str]) -> bytes:
-    found = _empty()
+    found = _empty(layers)
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
@@ -44,16 +44,17 @@ def render(sentences: Iterable[Sentence], layers: Collection[str]) -> bytes:
     return bytes(found.to_bytes())
 
 
-def joined(parts: Iterable[bytes]) -> bytes:
-    whole = _empty()
+def joined(parts: Iterable[bytes], layers: Collection[str]) -> bytes:
+    whole = _empty(layers)
     for part in parts:
-        whole.merge(_empty().from_bytes(part))
+        whole.merge(_empty(layers).from_bytes(part))
     return bytes(whole.to_bytes())
 
 
-def _empty() -> Any:
+def _empty(layers: Collection[str]) -> Any:
     try:
         from spacy.tokens import DocBin
     except ImportError:
         raise InputError("DocBin needs spaCy. Install fewform with the extra spacy.") from None
-    return DocBin(store_user_data=True)
+    # Morphs are user data, and packing that takes spaCy longer than all the rest.
+    return DocBin(store_user_data="morphs" in layers)

@@ -17,8 +17,10 @@ def _is_guess(element: Element) -> bool:
 
 
 def _item(parent: Element, kind: str, language: str | None = None) -> Element | None:
-    items = (item for item in parent.iterfind("item") if item.get("type") == kind)
-    return next((item for item in items if language in (None, item.get("lang"))), None)
+    for item in parent.iterchildren("item"):
+        if item.get("type") == kind and language in (None, item.get("lang")):
+            return item
+    return None
 
 
 class Flextext:
@@ -26,7 +28,7 @@ class Flextext:
 
     def __init__(self, path: Source, tiers: Tiers, tokenizer: Tokenizer) -> None:
         self._top, name = xml.parse(path, "document", "FLEx"), name_of(path)
-        items = self._top.xpath("//word/item[@type='txt'] | //phrase/item[@type='txt']")
+        items = self._top.xpath("//item[@type='txt'][parent::word or parent::phrase]")
         languages = list(dict.fromkeys(item.get("lang", "") for item in items))
         self._language = next(iter(picked(tiers.text, languages, "writing system", name)), None)
         if self._language is None and self._top.xpath("//word[count(item[@type='txt']) > 1]"):
@@ -55,24 +57,26 @@ class Flextext:
 
     @staticmethod
     def _add_words(phrase: Element, baseline: Element, tokenizer: Tokenizer) -> None:
-        if phrase.find("words") is None:
-            xml.put_after(baseline, xml.new("words"))
+        if (words := phrase.find("words")) is None:
+            xml.put_after(baseline, words := xml.new("words"))
         for word in tokenizer.words(xml.text_of(baseline)):
             kind = "txt" if any(map(str.isalnum, word)) else "punct"
             item = xml.new("item", word, type=kind, lang=baseline.get("lang", ""))
-            phrase.find("words").append(xml.new("word", None, item))
+            words.append(xml.new("word", None, item))
 
     def _words(self, phrase: Element) -> list[tuple[Element, Element]]:
         """Each with the item that holds its text."""
         found = []
         for word in phrase.iterfind("words/word"):
-            items = _item(word, "txt", self._language), _item(word, "punct")
-            found += [(word, item) for item in items if xml.text_of(item)][:1]
+            if xml.text_of(item := _item(word, "txt", self._language)) or xml.text_of(
+                item := _item(word, "punct")
+            ):
+                found.append((word, item))
         return found
 
     def _own_morphs(self, word: Element) -> list[Element]:
-        groups = (group for group in word.iterfind("morphemes") if not _is_guess(group))
-        return [morph for group in groups for morph in group.iterfind("morph")]
+        groups = (group for group in word.iterchildren("morphemes") if not _is_guess(group))
+        return [morph for group in groups for morph in group.iterchildren("morph")]
 
     def _morphs(self, word: Element) -> list[str]:
         return [
@@ -82,9 +86,9 @@ class Flextext:
     def _tag(self, word: Element) -> str:
         if (tag := _item(word, "pos", self._tag_language)) is not None:
             return "" if _is_guess(tag) else xml.text_of(tag)
-        by_morph = [
-            xml.text_of(_item(morph, "msa", self._tag_language)) for morph in self._own_morphs(word)
-        ]
+        if not (morphs := self._own_morphs(word)):
+            return ""
+        by_morph = [xml.text_of(_item(morph, "msa", self._tag_language)) for morph in morphs]
         return stem_tag(self._morphs(word), by_morph)
 
     def with_guesses(self, guessed: Sequence[Sentence]) -> bytes:

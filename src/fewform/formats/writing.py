@@ -33,7 +33,7 @@ class Writer:
         if self.format == "csv":
             return table.written(parts, self.layers["fields"])
         if self.format == "docbin":
-            return iter([docbin.joined(parts)])
+            return iter([docbin.joined(parts, self.layers)])
         return conllu.numbered(parts) if self.format == "conllu" else iter(parts)
 
     @cached_property

@@ -46,7 +46,9 @@ def _entities(name: str) -> InputError:
 
 def text_of(element: Element | None) -> str:
     """On one line."""
-    return "" if element is None else " ".join(element.xpath("string()").split())
+    if element is None:
+        return ""
+    return " ".join((element.xpath("string()") if len(element) else element.text or "").split())
 
 
 def new(tag: str, text: str | None = None, *children: Element, **attributes: str) -> Element:
@@ -60,9 +62,8 @@ def put_after(sibling: Element, element: Element) -> None:
     """On a line of its own, indented as its sibling is."""
     before = sibling.getprevious()
     indent = (sibling.getparent().text if before is None else before.tail) or ""
-    element.tail = sibling.tail
-    sibling.getparent().insert(sibling.getparent().index(sibling) + 1, element)
-    sibling.tail = indent if indent.isspace() else None
+    element.tail, sibling.tail = sibling.tail, indent if indent.isspace() else None
+    sibling.addnext(element)
 
 
 def written(top: Element) -> bytes:

@@ -10,6 +10,7 @@ from fewform import store
 from fewform.annotator import Content, Refinable
 from fewform.data.advice import Doubt, Explanation, Suggestion
 from fewform.data.arrays import Floats, Longs
+from fewform.data.bulk import without_collection
 from fewform.data.corpus import Corpus
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import Prototypes
@@ -146,8 +147,9 @@ class BaseTagger(Refinable[TagModel]):
         step = _SENTENCES_IN_A_BATCH
         parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
         found = ordered_map(model.best_labels, parts, self.workers if parts[1:] else 1)
-        labels = list(chain.from_iterable(found))
-        return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+        with without_collection():
+            labels = list(chain.from_iterable(found))
+            return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
     def annotate_in_place(self, sentences: list[Sentence]) -> None:
         label_sentences(sentences, *self.fitted.decode([s.words for s in sentences]))
