@@ -89,14 +89,14 @@ def workers(data: Path, split: str) -> Table:
     yield ["", "one worker, s", "two, s", "speed-up"]
     with tempfile.TemporaryDirectory() as scratch:
         model, output = Path(scratch, "model"), Path(scratch, "output")
-        text = grown(english / "text.txt", 30_000_000, Path(scratch, "text"))
+        text = grown(english / "text.txt", 40_000_000, Path(scratch, "text"))
         listed = "--prototypes", english / "prototypes.txt"
         fewform_cost("train", "tagger", english / "text.txt", "--tokenized", *listed, "-o", model)
         for name, line in (
-            ("`run` a tagger on 30M tokens", ("run", model, text, "--tokenized")),
+            ("`run` a tagger on 40M tokens", ("run", model, text, "--tokenized")),
             (
-                "`train parser` on gum-small",
-                ("train", "parser", data / "parse/gum-small/train.mrg"),
+                "`train parser` on gum",
+                ("train", "parser", data / "parse/gum/train.mrg"),
             ),
         ):
             spent = [fewform_cost(*line, "-o", output, "--workers", n).seconds for n in (1, 2)]

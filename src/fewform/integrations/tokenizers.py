@@ -32,9 +32,10 @@ def to_tokenizer(segmenter: Segmenter) -> Any:
     for done in range(_ROUNDS + 1):
         model = tokenizers.models.Unigram(list(scores.items()), 0, byte_fallback=True)
         errors: Counter[str] = Counter()
-        for word, pieces in zip(words, wanted, strict=True) if done < _ROUNDS else ():
-            errors.update(pieces)
-            errors.subtract(token.value for token in model.tokenize(_START + word))
+        if done < _ROUNDS:
+            errors.update(counts)
+            for cut in tokenizers.Tokenizer(model).encode_batch([_START + word for word in words]):
+                errors.subtract(cut.tokens)
         for piece, error in errors.items():
             if error and piece in scores:
                 scores[piece] += (

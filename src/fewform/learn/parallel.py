@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -30,6 +31,16 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
         yield from in_order(lambda item: pool.submit(function, item).result, items, 2 * workers)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def meanwhile(job: Callable[[], R], workers: int | None) -> Callable[[], R]:
+    """A function that gives the job's result. With one worker, the job waits to be asked for."""
+    if (workers or available_cores()) == 1:
+        return cache(job)
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(copy_context().run, job)
+    pool.shutdown(wait=False)
+    return future.result
 
 
 def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: int) -> Iterator[R]:

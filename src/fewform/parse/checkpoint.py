@@ -9,7 +9,6 @@ import numpy as np
 
 from fewform import store
 from fewform.errors import InputError
-from fewform.parse.scorer import Scorer
 from fewform.parse.splitting import Counts, Treebank
 from fewform.parse.tables import Layout
 
@@ -19,7 +18,6 @@ KIND = "unfinished parser"
 @dataclass(frozen=True)
 class Progress:
     cycles: int
-    scorer: Scorer | None
     pruner: Counts
     counts: list[Counts]
 
@@ -33,14 +31,14 @@ class Checkpoint:
     def save(self, state: Progress) -> None:
         if self.path is None:
             return
-        arrays = store.within("scorer", state.scorer.to_stored() if state.scorer else {})
+        arrays = {}
         for number, counts in enumerate([state.pruner, *state.counts]):
             own = counts.layout.to_stored() | {"rules": counts.rules, "words": counts.words}
             arrays |= store.within(str(number), own)
         values = {"origin": self.origin, "cycles": state.cycles, "grammars": len(state.counts)}
         store.write(self.path, store.Stored(KIND, values, arrays))
 
-    def load(self, treebank: Treebank, features: int) -> Progress | None:
+    def load(self, treebank: Treebank) -> Progress | None:
         if self.path is None or not Path(self.path).exists():
             return None
         stored, skeleton = store.read(self.path), treebank.skeleton
@@ -58,10 +56,7 @@ class Checkpoint:
                     store.fits(own["words"], np.float32, len(treebank.entry_counts), layout.width),
                 )
                 found.append(Counts(layout, own["rules"], own["words"]))
-            tables = store.under("scorer", stored.arrays)
-            sizes = features, len(skeleton.tags), len(skeleton.span_labels)
-            scorer = Scorer.from_stored(tables, *sizes) if tables else None
         except (LookupError, TypeError, ValueError):
             raise store.damaged(self.path, "its parts do not fit together") from None
         logging.getLogger("fewform").info(f"Going on after cycle {cycles}, from {self.path}.")
-        return Progress(cycles, scorer, found[0], found[1:])
+        return Progress(cycles, found[0], found[1:])

@@ -14,7 +14,7 @@ from fewform.data.corpus import Corpus
 from fewform.data.trees import Tree
 from fewform.learn.hashing import KeyTable
 from fewform.learn.lanes import padded
-from fewform.learn.parallel import ordered_map
+from fewform.learn.parallel import meanwhile, ordered_map
 from fewform.learn.remote import remote_map
 from fewform.parse import heads, inherit, scorer_training
 from fewform.parse.checkpoint import Checkpoint, Progress
@@ -102,7 +102,7 @@ def train(
     def multiplied(state: Progress) -> ParseModel:
         pruners = int(state.cycles > _PRUNING_CYCLES)
         chosen = [state.pruner] * pruners + state.counts
-        return model(state.scorer, [as_saved(own.grammar(treebank)) for own in chosen], pruners)
+        return model(scorer_of()[0], [as_saved(own.grammar(treebank)) for own in chosen], pruners)
 
     def f1(state: Progress) -> float:
         # The scorer may have seen these trees, so it only prunes.
@@ -110,29 +110,24 @@ def train(
         return score_trees(dev, parser.parse([tree.words for tree in dev])).f1
 
     plain = Counts.plain(treebank, thins=True)
-    state = checkpoint.load(treebank, words.size) or Progress(0, None, plain, [plain] * count)
+    state = checkpoint.load(treebank) or Progress(0, plain, [plain] * count)
+    # The scorer is one long task, so it learns beside all the cycles.
+    scorer_of = meanwhile(partial(run, [fit_scorer]), settings.workers)
     with progress.step("Splitting and merging", most) as advance:
         advance(state.cycles)
         while state.cycles < most:
             seeds = [(settings.seed, number, state.cycles) for number in range(count)]
-            tasks = [
-                partial(_cycle, *pair, taught) for pair in zip(state.counts, seeds, strict=True)
-            ]
-            # The scorer learns beside the last cycles, which take about as long.
-            is_due = state.scorer is None and state.cycles >= most - 2
-            found = run([fit_scorer] * is_due + tasks)
-            scorer = found.pop(0) if is_due else state.scorer
+            found = run(
+                [partial(_cycle, *p, taught) for p in zip(state.counts, seeds, strict=True)]
+            )
             pruner = found[0] if state.cycles < _PRUNING_CYCLES else state.pruner
-            following = Progress(state.cycles + 1, scorer, pruner, found)
+            following = Progress(state.cycles + 1, pruner, found)
             if following.cycles == most and dev:
-                earlier = replace(state, scorer=scorer)
-                scores = list(ordered_map(f1, [earlier, following], settings.workers))
-                state = earlier if scores[1] < scores[0] - _HARM else following
+                scores = list(ordered_map(f1, [state, following], settings.workers))
+                state = state if scores[1] < scores[0] - _HARM else following
                 break
             checkpoint.save(state := following)
             advance(1)
-    if state.scorer is None:
-        state = replace(state, scorer=fit_scorer(treebank))
     if len(taught) < len(everything):
         tasks = [partial(_finish, own, (settings.seed, n)) for n, own in enumerate(state.counts)]
         state = replace(state, counts=run(tasks))
