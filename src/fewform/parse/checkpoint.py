@@ -4,6 +4,7 @@ import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Checkpoint:
     def save(self, state: Progress) -> None:
         if self.path is None:
             return
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for number, counts in enumerate([state.pruner, *state.counts]):
             own = counts.layout.to_stored() | {"rules": counts.rules, "words": counts.words}
             arrays |= store.within(str(number), own)
