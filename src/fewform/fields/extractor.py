@@ -89,7 +89,7 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
         model, (records, sizes) = self.fitted, token_lists(text, self.tokenizer)
         names, parts = np.array(model.labels, object), list(batches(records, _TOKENS_IN_A_BATCH))
         labels: list[str] = []
-        for found, _ in ordered_map(model.decode, parts, self.workers if parts[1:] else 1):
+        for found, _ in ordered_map(model.decode, parts, self.workers):
             labels += names[found].tolist()
         return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fewform.errors import InputError, quoted
-from fewform.formats.tsv import LINES_ABOVE_HEADER
+from fewform.formats.tsv import LINES_ABOVE_HEADER, headed
 
 _COUNT = re.compile(r"(\d{1,18})(?:\.0*)?")
 _WORD_HEADING = re.compile(r"(?:word|form|type|token)s?", re.I)
@@ -37,7 +37,7 @@ def counted_words(
         elif counts or number > LINES_ABOVE_HEADER:
             return None, read
         else:
-            columns, has_title = _header(cells), True
+            columns, has_title = headed(cells, _WORD_HEADING, _COUNT_HEADING), True
     return (counts, []) if counts else (None, read)
 
 
@@ -50,14 +50,6 @@ def _cells(line: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, strict=True))]
     except csv.Error:  # A quote is a word here.
         return [cell.strip() for cell in line.split(separator)]
-
-
-def _header(cells: list[str]) -> tuple[int, int] | None:
-    words, counts = (
-        [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
-        for heading in (_WORD_HEADING, _COUNT_HEADING)
-    )
-    return (words[0], counts[0]) if words and counts else None
 
 
 def _entry(cells: list[str], columns: tuple[int, int] | None) -> tuple[str, int] | None:

@@ -51,11 +51,18 @@ def header_place(top: Sequence[str]) -> tuple[int, int]:
 def _named_columns(line: str) -> tuple[int, int, int] | None:
     """The column of words, that of labels, and how many there are."""
     cells = [cell.strip() for cell in line.lstrip("\ufeff").split("\t")]
-    word_at, label_at = (
-        [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
-        for heading in (_WORD_HEADING, _LABEL_HEADING)
+    found = headed(cells, _WORD_HEADING, _LABEL_HEADING)
+    return (*found, len(cells)) if found else None
+
+
+def headed(
+    cells: list[str], one: re.Pattern[str], other: re.Pattern[str]
+) -> tuple[int, int] | None:
+    """The first column with each heading, if the cells have both."""
+    first, second = (
+        [i for i, cell in enumerate(cells) if heading.fullmatch(cell)] for heading in (one, other)
     )
-    return (word_at[0], label_at[0], len(cells)) if word_at and label_at else None
+    return (first[0], second[0]) if first and second else None
 
 
 def below_header(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:

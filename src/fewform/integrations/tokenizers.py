@@ -29,20 +29,22 @@ def to_tokenizer(segmenter: Segmenter) -> Any:
     spare = [_START, *sorted(set("".join(words))), *(f"<0x{byte:02X}>" for byte in range(256))]
     scores = dict.fromkeys([_UNKNOWN, *spare], math.log(_UNUSED / total))
     scores |= {piece: math.log(count / total) for piece, count in sorted(counts.items())}
-    for done in range(_ROUNDS + 1):
+
+    def as_scored() -> Any:
         model = tokenizers.models.Unigram(list(scores.items()), 0, byte_fallback=True)
-        errors: Counter[str] = Counter()
-        if done < _ROUNDS:
-            errors.update(counts)
-            for cut in tokenizers.Tokenizer(model).encode_batch([_START + word for word in words]):
-                errors.subtract(cut.tokens)
+        return tokenizers.Tokenizer(model)
+
+    for done in range(_ROUNDS):
+        errors = counts.copy()
+        for cut in as_scored().encode_batch([_START + word for word in words]):
+            errors.subtract(cut.tokens)
         for piece, error in errors.items():
             if error and piece in scores:
                 scores[piece] += (
                     _STEP * error / (abs(error) + 0.1 * counts[piece]) * 2 * (1 - done / _ROUNDS)
                 )
     found, normalizers, splitters = (
-        tokenizers.Tokenizer(model),
+        as_scored(),
         tokenizers.normalizers,
         tokenizers.pre_tokenizers,
     )

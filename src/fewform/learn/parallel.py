@@ -23,7 +23,7 @@ def available_cores() -> int:
 def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | None) -> Iterator[R]:
     """`map` on threads. It runs only a few items ahead of its reader, which bounds the memory."""
     workers = workers or available_cores()
-    if workers == 1:
+    if workers == 1 or (isinstance(items, list) and len(items) < 2):
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(workers)

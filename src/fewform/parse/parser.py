@@ -91,7 +91,7 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         sentences = list(read(text, self.tokenizer))
         parts = list(batches(sentences, _TOKENS_IN_A_BATCH))
         with single_threaded_blas():
-            return list(chain(*ordered_map(self._parse, parts, self.workers if parts[1:] else 1)))
+            return list(chain(*ordered_map(self._parse, parts, self.workers)))
 
     def score(self, trees: Trees, y: Trees | None = None) -> float:
         """Labelled bracket F1 on the words of `trees`, or of the trees `y`."""

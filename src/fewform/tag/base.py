@@ -146,7 +146,7 @@ class BaseTagger(Refinable[TagModel]):
             return [model.best_labels(sequences)]
         step = _SENTENCES_IN_A_BATCH
         parts = [sequences[first : first + step] for first in range(0, len(sequences), step)]
-        found = ordered_map(model.best_labels, parts, self.workers if parts[1:] else 1)
+        found = ordered_map(model.best_labels, parts, self.workers)
         with without_collection():
             labels = list(chain.from_iterable(found))
             return [labels[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
