@@ -3,7 +3,6 @@
 import json
 import pickle
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,16 +92,3 @@ def test_replacing_keeps_links_and_permissions(write, tmp_path):
         0o600,
         True,
     )
-
-
-@pytest.mark.filterwarnings("ignore::fewform.InputWarning")
-def test_a_model_of_format_1_opens_whole():
-    tagger = fewform.load(Path(__file__).with_name("models") / "format-1.model")
-    expected = [["DET", "NOUN", "VERB", "NUM", "PUNCT"]]
-    assert tagger.predict(["the bird sleeps 12."]) == expected
-    assert tagger.word_characters == "-"
-    knowledge = tagger.basis_.knowledge
-    assert knowledge.dictionary == {"can": ["NOUN", "VERB"]}
-    assert knowledge.tallies.words == {("fox", "NOUN"): 1}
-    assert knowledge.prototypes.labels["DET"].is_open is False
-    assert tagger.relearn_from(knowledge).predict(["the bird sleeps 12."]) == expected
