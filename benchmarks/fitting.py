@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fewform.learn.network import Network
+from fewform.nn.network import Network
 
-# Cues, and a function from the network's scores to the gradient of the loss in them.
+# Features, and a function from the network's scores to the gradient of the loss in them.
 Batch = tuple[dict, Callable[[np.ndarray], np.ndarray]]
 
 
-def gradients(network: Network, cues: dict, slope: Callable) -> dict[str, np.ndarray]:
-    hidden = network.hidden(cues)
+def gradients(network: Network, features: dict, slope: Callable) -> dict[str, np.ndarray]:
+    hidden = network.hidden(features)
     by_score = slope(network.output(hidden))
     active = hidden > 0
     active[0] = True
@@ -22,9 +22,11 @@ def gradients(network: Network, cues: dict, slope: Callable) -> dict[str, np.nda
     flat = (len(hidden), -1)
     return {
         "output": hidden.reshape(flat) @ by_score.ravel(),
-        "pairs": cues["pairs"].reshape(len(cues["pairs"]), -1) @ by_sum.reshape(flat).T * output,
-        "words": cues["words"] @ by_sum.sum(axis=1).T * output,
-        "labels": cues["labels"] @ by_sum.sum(axis=2).T * output,
+        "pairs": features["pairs"].reshape(len(features["pairs"]), -1)
+        @ by_sum.reshape(flat).T
+        * output,
+        "words": features["words"] @ by_sum.sum(axis=1).T * output,
+        "labels": features["labels"] @ by_sum.sum(axis=2).T * output,
     }
 
 
@@ -59,5 +61,5 @@ def fit_network(
 
 def write(networks: list[Network], path: Path) -> None:
     written = json.dumps([network.to_json() for network in networks], indent=1)
-    # One line for each cue.
+    # One line for each feature.
     path.write_text(re.sub(r"\s+(?=-?\d|\])(?<![a-z] )", "", written) + "\n", "utf-8")

@@ -14,7 +14,7 @@ from speed import novels
 
 import fewform
 from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS
-from fewform.learn.parallel import single_threaded_blas
+from fewform.runtime.parallel import single_threaded_blas
 
 # A parser is given fewer tokens.
 TOKENS = {"tagger": 500_000, "fields": 500_000, "segmenter": 500_000, "parser": 20_000}

@@ -1,4 +1,4 @@
-"""Fits the networks that weigh the default segmenter's cues, and writes `networks.json`.
+"""Fits the networks that weigh the default segmenter's features, and writes `networks.json`.
 
     python benchmarks/tune_segmenter.py --data DIR
 
@@ -18,9 +18,9 @@ from fewform import score_morphs
 from fewform.data.morphs import cut_at
 from fewform.formats.counts import counted_words
 from fewform.formats.morphs import segmented
-from fewform.learn.network import Network
-from fewform.learn.parallel import single_threaded_blas
-from fewform.segment import cues
+from fewform.nn.network import Network
+from fewform.runtime.parallel import single_threaded_blas
+from fewform.segment import features
 from fewform.segment.evidence import Evidence, labelled_cuts
 from fewform.segment.lattice import Lattice, letter_chances
 from fewform.segment.letters import Letters
@@ -49,16 +49,18 @@ class Exercise:
     def __post_init__(self) -> None:
         self.letters = Letters.of(self.words)
         chances = letter_chances(self.letters)
-        self.first = cues.first_cues(self.letters, self.counts, chances)
+        self.first = features.first_features(self.letters, self.counts, chances)
         self.lattice = Lattice(self.letters, chances, {})
         self.given = self.evidence.given(self.words, self.letters)
 
     def look(self) -> None:
-        """Finds the cues of the next round."""
+        """Finds the features of the next round."""
         self.found = self.first
         if self.scores is not None:
-            self.found = cues.second_cues(self.first, self.letters, self.lattice, self.scores)
-        self.taught = cues.stacked(self.found)["pairs"][:, 0, self.given >= 0].T.copy()
+            self.found = features.second_features(
+                self.first, self.letters, self.lattice, self.scores
+            )
+        self.taught = features.stacked(self.found)["pairs"][:, 0, self.given >= 0].T.copy()
         self.truth = self.given[self.given >= 0]
 
     def f1(self, gold: Path) -> float:
@@ -93,7 +95,7 @@ def fit(exercises: list[Exercise], seed: int) -> Network:
         # Noise that a list's gaps share keeps the network from knowing a language by its means.
         values += NOISE * random.standard_normal((len(drawn), 1, values.shape[2]), np.float32)
         found = dict(enumerate(values.reshape(len(truth), -1).T))
-        return cues.stacked(found), lambda scores: (expit(scores) - truth) / len(truth)
+        return features.stacked(found), lambda scores: (expit(scores) - truth) / len(truth)
 
     return fitting.fit_network(names, UNITS, STEPS, batch, random, 0.02, DECAY)
 
@@ -110,7 +112,7 @@ def fit_rounds(exercises: list[Exercise], left_out: bool) -> list[Network]:
             for language in dict.fromkeys(e.language for e in exercises):
                 network = fit([e for e in fitted if e.language != language], number)
                 for exercise in (e for e in exercises if e.language == language):
-                    exercise.scores = cues.scores(network, exercise.found)
+                    exercise.scores = features.scores(network, exercise.found)
     return networks
 
 

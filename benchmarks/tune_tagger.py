@@ -1,4 +1,4 @@
-"""Fits the networks that weigh the default tagger's cues, and writes `networks.json`.
+"""Fits the networks that weigh the default tagger's features, and writes `networks.json`.
 
     python benchmarks/tune_tagger.py --data DIR [--sets FILE...] [-o FILE]
 
@@ -21,13 +21,13 @@ from fewform import TextFile
 from fewform.data.corpus import Corpus
 from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
-from fewform.learn.network import Cues, Network
-from fewform.learn.parallel import ordered_map, single_threaded_blas
-from fewform.learn.space import WordSpace
-from fewform.tag.cues import first_cues, second_cues
+from fewform.nn.network import Features, Network
+from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.tag.evidence import Evidence
+from fewform.tag.features import first_features, second_features
 from fewform.tag.regression import Regression
 from fewform.tag.standards import standard_for
+from fewform.words.space import WordSpace
 
 # The weights ship with fewform, so they are fitted only on data whose licence allows any use.
 SETS = [
@@ -153,12 +153,12 @@ class Exercise:
     """Labels × rows of weights that sum to 1."""
     scores: np.ndarray | None = None
 
-    def cues(self) -> Cues:
+    def features(self) -> Features:
         space = self.text.space
-        first = first_cues(space, self.evidence, Regression(space, self.evidence))
+        first = first_features(space, self.evidence, Regression(space, self.evidence))
         if self.scores is None:
             return first
-        return second_cues(first, space, self.evidence, self.scores)
+        return second_features(first, space, self.evidence, self.scores)
 
 
 def draw_exercise(text: Text, random: np.random.Generator) -> Exercise:
@@ -220,16 +220,18 @@ def fit_network(names: dict, examples: list[tuple[dict, np.ndarray]], seed: int)
     measured = np.array([name != "constant" for name in names["labels"]], np.float32)[:, None]
 
     def batch(step: int) -> fitting.Batch:
-        cues, targets = examples[order[step]]
-        noise = LABEL_NOISE * measured * random.standard_normal(cues["labels"].shape, np.float32)
-        return cues | {"labels": cues["labels"] + noise}, partial(slope, targets)
+        features, targets = examples[order[step]]
+        noise = (
+            LABEL_NOISE * measured * random.standard_normal(features["labels"].shape, np.float32)
+        )
+        return features | {"labels": features["labels"] + noise}, partial(slope, targets)
 
     return fitting.fit_network(names, UNITS, len(order), batch, random)
 
 
 def calibrate(network: Network, examples: list[tuple[dict, np.ndarray]]) -> None:
     """Scales the scores to the least log loss, since the loss of training makes them too sure."""
-    scored = [(network.output(network.hidden(cues)), targets) for cues, targets in examples]
+    scored = [(network.output(network.hidden(features)), targets) for features, targets in examples]
 
     def log_loss(scale: float) -> float:
         return sum(
@@ -248,12 +250,14 @@ def fit_networks(texts: list[Text], workers: int | None) -> list[Network]:
     exercises = [exercise for exercise in exercises if len(exercise.rows)]
     networks = []
     for round_number in range(ROUNDS):
-        found = list(ordered_map(lambda e: e.cues().arrays(e.rows), exercises, workers))
-        examples = [(cues, e.targets) for (_, cues), e in zip(found, exercises, strict=True)]
+        found = list(ordered_map(lambda e: e.features().arrays(e.rows), exercises, workers))
+        examples = [
+            (features, e.targets) for (_, features), e in zip(found, exercises, strict=True)
+        ]
         networks.append(fit_network(found[0][0], examples, round_number))
         calibrate(networks[-1], examples)
         if len(networks) < ROUNDS:
-            scored = ordered_map(lambda e: networks[-1].scores(e.cues()), exercises, workers)
+            scored = ordered_map(lambda e: networks[-1].scores(e.features()), exercises, workers)
             for exercise, scores in zip(exercises, list(scored), strict=True):
                 exercise.scores = scores
     return networks

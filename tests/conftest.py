@@ -39,7 +39,9 @@ def fitted(kind, **settings):
     if kind == "bilingual":
         source, target, _ = zip(*toys.translations(500), strict=True)
         return BilingualTagger(**settings).fit(source, [[w for w, _ in s] for s in target])
-    return Parser(**{"grammars": 2, "cycles": 3} | settings).fit(list(toys.trees(220)))
+    return Parser(**({} if "method" in settings else {"grammars": 2, "cycles": 3}) | settings).fit(
+        list(toys.trees(220))
+    )
 
 
 @pytest.fixture(scope="session")

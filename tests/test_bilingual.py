@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 import fewform as library
 from fewform import BilingualTagger, InputError, Tagger, align, score_links
-from fewform.bilingual import hmm, mrf
-from fewform.bilingual.gibbs import Weights
+from fewform.bilingual import hmm
 from fewform.bilingual.pairs import read_sides
+from fewform.bilingual.paper import mrf
+from fewform.bilingual.paper.gibbs import Weights
 from fewform.bilingual.projection import Ties
 from fewform.bilingual.settings import SYMMETRISATIONS
 from fewform.bilingual.symmetry import grown

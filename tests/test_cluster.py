@@ -8,8 +8,8 @@ import toy
 import toys
 from distributed import Client
 
-from fewform import annotator
-from fewform.learn import remote
+from fewform.model import base
+from fewform.runtime import remote
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def tasks_done(client):
 def test_a_cluster_gives_the_local_result(
     job, cluster, fewform, training, model, write, monkeypatch
 ):
-    monkeypatch.setattr(annotator, "_CHARACTERS_READ_AT_ONCE", 5000)
+    monkeypatch.setattr(base, "_CHARACTERS_READ_AT_ONCE", 5000)
     trees = write("t.mrg", "\n".join(map(str, toys.trees(80))))
     pairs = (" ||| ".join(" ".join(w for w, _ in s) for s in p[:2]) for p in toys.translations(99))
     line = {
@@ -68,7 +68,7 @@ def test_a_killed_worker_changes_nothing(cluster, tagger, monkeypatch):
 
 
 def test_processes_give_the_result_of_one(fewform, model, training, monkeypatch):
-    monkeypatch.setattr(annotator.Annotator, "CHARACTERS_IN_A_PART", 2000)
+    monkeypatch.setattr(base.Annotator, "CHARACTERS_IN_A_PART", 2000)
     monkeypatch.setattr(remote, "_SECONDS_ALONE", -1)
     run = "run", model, training[2], "--format", "jsonl", "--workers"
     assert fewform(*run, 2).stdout == fewform(*run, 1).stdout

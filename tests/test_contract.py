@@ -1,25 +1,37 @@
 """What every kind of model promises, with every method."""
 
+import ctypes
 import pickle
+import platform
+import random
 import warnings
+from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
+import toys
 from conftest import fitted
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fewform as library
-from fewform import InputError, store
+from fewform import InputError
+from fewform.model import store
 
+M_PERTURB = -6
 KINDS = ["tagger", "fields", "segmenter", "bilingual", "parser"]
 VARIANTS = [
     *((kind, {}) for kind in KINDS),
     ("tagger", {"method": "hmm"}),
+    ("tagger", {"method": "mrf", "iterations": 5}),
     ("fields", {"method": "mrf", "iterations": 5}),
     ("segmenter", {"method": "loglinear", "iterations": 3, "annealing": 3}),
     ("bilingual", {"method": "mrf", "iterations": 3}),
-    *(("parser", {"method": m, "iterations": 3}) for m in ("pcfg", "latent", "inherit")),
+    *(("parser", {"method": m, "iterations": 3, "values": 3}) for m in ("latent", "inherit")),
+    *(("parser", {"method": m}) for m in ("split-merge", "pcfg")),
 ]
 TEXT = [
     "The dog sees the cats. Mr Bo Daki; call 555-0134",
@@ -27,6 +39,52 @@ TEXT = [
     "ca\u0300 ŉ 我去北京。 zzz",
     "(<b>)",
 ]
+
+
+@contextmanager
+def poisoned_memory(byte):
+    """Fresh memory holds this byte: in NumPy's arrays and, under glibc, in all that kernels get."""
+
+    def empty(*arguments, unset=np.empty, **how):  # noqa: TID251
+        array = unset(*arguments, **how)
+        if array.size and array.dtype.kind in "fiu":
+            array.ravel("K").view(np.uint8)[:] = byte
+        return array
+
+    has_glibc = platform.libc_ver()[0] == "glibc"
+    perturb = partial(ctypes.CDLL(None).mallopt, M_PERTURB) if has_glibc else lambda value: None
+    perturb(~byte)
+    try:
+        with mock.patch.object(np, "empty", empty):
+            yield
+    finally:
+        perturb(0)
+
+
+@pytest.mark.parametrize(("kind", "settings"), VARIANTS)
+def test_what_fresh_memory_holds_changes_nothing(kind, settings, tmp_path):
+    """As floats, the two bytes make NaN and a huge number."""
+    found = []
+    for byte in 0xFF, 0x7E:
+        with poisoned_memory(byte):
+            (model := fitted(kind, **settings)).save(tmp_path / "m")
+            found.append(((tmp_path / "m").read_bytes(), list(model.annotate(TEXT))))
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("method", ["product", "latent", "inherit"])
+def test_nodes_that_pruning_leaves_bare_read_no_fresh_memory(method):
+    """Shuffled labels make a grammar so ambiguous that some nodes lose all their edges."""
+    draw, trees = random.Random(0), list(toys.trees(200))
+    for tree in trees:
+        tree.constituents[:] = [c._replace(label=draw.choice("ABCDE")) for c in tree.constituents]
+        tree.tags[:] = [draw.choice([tag, "X", "Y"]) for tag in tree.tags]
+    parser = library.Parser(method=method).fit(trees)
+    text, found = [[*a.words, *b.words] for a, b in pairwise(trees[:20])], []
+    for byte in 0xFF, 0x00:
+        with poisoned_memory(byte):
+            found.append(parser.predict(text))
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(("kind", "settings"), VARIANTS)

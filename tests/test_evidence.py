@@ -9,7 +9,7 @@ import toy
 import fewform as library
 from fewform import InputError, InputWarning, Tagger
 from fewform.formats import evidence
-from fewform.learn.space import WordSpace
+from fewform.words.space import WordSpace
 
 both_methods = pytest.mark.parametrize("method", ["spread", "mrf"])
 
@@ -190,7 +190,7 @@ def test_a_model_holds_no_sentence(tmp_path):
         labeled=[[(w, "NOUN") for w in secret]],
     )
     tagger.save(tmp_path / "a")
-    space = library.load(tmp_path / "a").basis_.space
+    space = library.load(tmp_path / "a").state_.space
     rows = [space.lexicon.index[word] for word in secret]
     assert sorted(rows) == [space.lexicon.index[word] for word in sorted(secret)]
     assert b'"zeta","alpha"' not in (tmp_path / "a").read_bytes()

@@ -20,9 +20,9 @@ from fewform.fields import inference
 from fewform.fields.kernel import Learning, Records, Structure
 from fewform.fields.pieces import SHAPES
 from fewform.formats import prototypes
-from fewform.learn.lanes import padded
 from fewform.review.listfile import ListFile
 from fewform.review.session import Session
+from fewform.runtime.lanes import padded
 
 RECORD = "Mr  Bo Dakilo; 12 Oak Street; rent $ 500; call 555-0134"
 

@@ -12,9 +12,9 @@ from scipy.special import logsumexp
 from fewform import Tagger
 from fewform.chain.inference import Chain, emission_table
 from fewform.data.corpus import Corpus, cut
-from fewform.tag.mrf import Likelihood
+from fewform.tag.paper.mrf import Likelihood
+from fewform.tag.paper.similarity import resemblances
 from fewform.tag.settings import TaggerSettings
-from fewform.tag.similarity import resemblances
 
 # Three words, two labels, and word 0 locked to label 0.
 FEATURES = np.array([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0]], np.float32)

@@ -17,14 +17,14 @@ from fewform import InputError, InputWarning, Parser, score_trees
 from fewform.data.corpus import Corpus
 from fewform.formats import brackets
 from fewform.formats.trees import trees_in
-from fewform.learn.hashing import KeyTable
-from fewform.parse import heads, inherit, scorer, training
+from fewform.parse import heads, paper, scorer, training
 from fewform.parse.forest import SAME
 from fewform.parse.grammar import FullGrammar
 from fewform.parse.lexicon import Entries, Lexicon, entry_keys
 from fewform.parse.splitting import Batch, Counts, Treebank
 from fewform.parse.treebank import derive
 from fewform.parse.words import Words
+from fewform.runtime.hashing import KeyTable
 
 TREES, TEST = list(toys.trees(220)), list(toys.trees(50, seed=1))
 AMBIGUOUS = [
@@ -192,7 +192,7 @@ def test_plain_em_never_lowers_the_likelihood():
     ]
     settings = Parser(values=3, iterations=50, split_share=1.0)
     # INHERIT's second half, once annealing has ended, is plain EM.
-    inherited = [value for _, value in inherit.train(treebank, batch, settings, random)][26:]
+    inherited = [value for _, value in paper.train(treebank, batch, settings, random)][26:]
     for values in full, inherited:
         assert np.diff(values).min() > -0.01
         assert values[-1] > values[0]
@@ -202,7 +202,7 @@ def test_inherit_finds_agreement_in_number():
     treebank = treebank_of(TREES, smooths=True)
     settings = Parser(values=2, iterations=80, split_share=1.0, patterns="head,both")
     batch, random = Batch(treebank, treebank.trees), np.random.default_rng(0)
-    ((grammar, _),) = deque(inherit.train(treebank, batch, settings, random), 1)
+    ((grammar, _),) = deque(paper.train(treebank, batch, settings, random), 1)
     tokens = [word for tree in TREES for word in tree.words]
     value = dict(
         zip(tokens, grammar.word_counts[treebank.token_entries].argmax(axis=1), strict=True)

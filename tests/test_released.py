@@ -51,7 +51,7 @@ def test_a_model_of_format_1_opens_whole():
     expected = [["DET", "NOUN", "VERB", "NUM", "PUNCT"]]
     assert tagger.predict(["the bird sleeps 12."]) == expected
     assert tagger.word_characters == "-"
-    knowledge = tagger.basis_.knowledge
+    knowledge = tagger.state_.knowledge
     assert knowledge.dictionary == {"can": ["NOUN", "VERB"]}
     assert knowledge.tallies.words == {("fox", "NOUN"): 1}
     assert knowledge.prototypes.labels["DET"].is_open is False

@@ -17,7 +17,7 @@ from fewform.data.morphs import cut_at
 from fewform.formats.morphs import segmented
 from fewform.review.listfile import ListFile
 from fewform.review.session import Session
-from fewform.segment import loglinear, supervised
+from fewform.segment import paper, supervised
 from fewform.segment.evidence import Evidence
 
 GOLD = toys.analyses()
@@ -182,7 +182,7 @@ def enumerated(sampler, swaps):
     space, settings, options = sampler.space, sampler.settings, []
     for word, length in enumerate(space.lengths):
         variants = range(space.variants[word], space.variants[word + 1])[: None if swaps else 1]
-        options.append(list(product(variants, loglinear.segmentations(length))))
+        options.append(list(product(variants, paper.segmentations(length))))
     weights, counts = {}, np.zeros(sampler.features)
     for state in product(*options):
         lexicon, features, score = set(), [], 0.0
@@ -209,7 +209,7 @@ def enumerated(sampler, swaps):
 
 def test_the_papers_sampler_and_gradient_match_enumeration():
     settings = Segmenter(lexicon_weight=0.6, corpus_weight=1.0, context=1, variance=2.0)
-    sampler = loglinear.Sampler(["aabb", "abb"], Evidence({}, {}), settings)
+    sampler = paper.Sampler(["aabb", "abb"], Evidence({}, {}), settings)
     sampler.weights = np.random.default_rng(0).normal(0, 0.4, sampler.features)
     chains, expected = (sampler.chain(held=True), sampler.chain(held=False)), []
     for swaps, chain in enumerate(chains):

@@ -9,8 +9,9 @@ import pytest
 import safetensors.numpy
 
 import fewform
-from fewform import InputError, store
-from fewform.output import replacing
+from fewform import InputError
+from fewform.model import store
+from fewform.runtime.output import replacing
 
 
 def test_strided_arrays_come_back_whole(tmp_path):

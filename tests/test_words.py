@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewform.data.corpus import Corpus
-from fewform.learn import clusters, neighbours
-from fewform.learn.lexicon import INITIAL, RAISED
-from fewform.learn.space import WordSpace
-from fewform.learn.spelling import Shape
+from fewform.words import clusters, neighbours
+from fewform.words.lexicon import INITIAL, RAISED
+from fewform.words.space import WordSpace
+from fewform.words.spelling import Shape
 
 
 def test_a_corpus_joins_unicode_forms_and_sorts_by_count():

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fewform.annotator import Pipeline
     from fewform.bilingual.aligner import align
     from fewform.bilingual.tagger import BilingualTagger
     from fewform.data.advice import Doubt, Explanation, Suggestion
@@ -15,7 +14,8 @@ if TYPE_CHECKING:
     from fewform.errors import InputError, InputWarning
     from fewform.fields.extractor import FieldExtractor
     from fewform.formats.reading import TextFile
-    from fewform.models import load
+    from fewform.loading import load
+    from fewform.model.base import Pipeline
     from fewform.parse.parser import Parser
     from fewform.report.page import make_report
     from fewform.score.fields import score_fields
@@ -65,7 +65,7 @@ _HOMES = {
     "InputError": "errors",
     "InputWarning": "errors",
     "Parser": "parse.parser",
-    "Pipeline": "annotator",
+    "Pipeline": "model.base",
     "Segmenter": "segment.segmenter",
     "Sentence": "data.sentence",
     "Span": "data.fields",
@@ -76,7 +76,7 @@ _HOMES = {
     "Token": "data.sentence",
     "Tree": "data.trees",
     "align": "bilingual.aligner",
-    "load": "models",
+    "load": "loading",
     "make_report": "report.page",
     "score_fields": "score.fields",
     "score_links": "score.links",

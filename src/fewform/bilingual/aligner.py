@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from fewform import progress
 from fewform.bilingual import hmm
 from fewform.bilingual.pairs import Side, read_joined, read_sides
 from fewform.bilingual.settings import SYMMETRISATIONS
@@ -16,10 +15,11 @@ from fewform.data.corpus import shares
 from fewform.data.links import Link, Links
 from fewform.errors import InputError
 from fewform.formats.reading import Text
-from fewform.learn.hashing import Keys, KeyTable
-from fewform.learn.jit import kernel
-from fewform.learn.lanes import PART
-from fewform.learn.remote import Executor, remote_map, using
+from fewform.runtime import progress
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.jit import kernel
+from fewform.runtime.lanes import PART
+from fewform.runtime.remote import Executor, remote_map, using
 
 _MODEL_1_PASSES, _HMM_PASSES = 4, 2
 _WORD_CLASSES = 40
@@ -61,7 +61,7 @@ class _Chunk:
     cells: Ids | None = None
 
     def keys(self) -> Keys:
-        keys = np.empty(np.diff(self.bounds[0]) @ np.diff(self.bounds[1]), np.uint64)
+        keys = np.zeros(np.diff(self.bounds[0]) @ np.diff(self.bounds[1]), np.uint64)
         _cell_keys(self.words, self.bounds, keys)
         return keys
 
@@ -76,7 +76,7 @@ class _Pass:
     def posteriors(self, chunk: _Chunk, counts: Floats) -> tuple[Ids, Floats]:
         cells = self.table.find(chunk.keys()) if self.table else chunk.cells
         assert cells is not None
-        found = np.empty((len(cells), 2), np.float32)
+        found = np.zeros((len(cells), 2), np.float32)
         jumps = np.concatenate([self.jumps, self.jumps.cumsum(axis=2) - self.jumps], axis=2)
         scratch = hmm.scratch_for(max(int(np.diff(bounds).max()) for bounds in chunk.bounds))
         classes = chunk.classes[1], chunk.classes[0]
@@ -113,7 +113,7 @@ def links_between(
         return Links.of([])
     forms = Forms.of(source.corpus), Forms.of(target.corpus)
     chunks = _chunks((source, target), forms, sizes)
-    table, are_kept = KeyTable(np.empty(0, np.uint64)), sizes.sum() <= _CELLS_KEPT
+    table, are_kept = KeyTable(np.zeros(0, np.uint64)), sizes.sum() <= _CELLS_KEPT
     meetings = np.zeros(0, np.float32)
     for number, chunk in enumerate(chunks):
         cells = table.add(chunk.keys())[0]

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids, Longs
-from fewform.learn.jit import inlined, kernel
-from fewform.learn.lanes import PART, add_to, at, at_least, filled, load, store, total
+from fewform.runtime.jit import inlined, kernel
+from fewform.runtime.lanes import PART, add_to, at, at_least, filled, load, store, total
 
 REACH = 7
 JUMPS = 2 * REACH + 2
@@ -137,7 +137,7 @@ def align_pairs(
     `jumps` has its running sums in its second half.
     """
     first, inverses = 0, np.zeros((jumps.shape[1], scratch.shape[3]), np.float32)
-    scales, forward, backward = np.empty(scratch.shape[2], np.float32), scratch[0], scratch[1]
+    scales, forward, backward = np.zeros(scratch.shape[2], np.float32), scratch[0], scratch[1]
     for pair in range(len(source_bounds) - 1):
         s, t = source_bounds[pair], target_bounds[pair]
         rows, columns = source_bounds[pair + 1] - s, target_bounds[pair + 1] - t

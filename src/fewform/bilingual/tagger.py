@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fewform.annotator import token_accuracy
 from fewform.bilingual.pairs import Side, read_links, read_sides
 from fewform.bilingual.projection import Labelled, Ties, jointly, renamed, votes_for
 from fewform.bilingual.settings import BilingualSettings
@@ -19,8 +18,9 @@ from fewform.formats.evidence import DictionarySource
 from fewform.formats.links import LinkSource
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text
-from fewform.learn.parallel import single_threaded_blas
-from fewform.learn.remote import Executor, using
+from fewform.model.base import token_accuracy
+from fewform.runtime.parallel import single_threaded_blas
+from fewform.runtime.remote import Executor, using
 from fewform.tag.base import BaseTagger
 from fewform.tag.checks import check_knowledge
 from fewform.tag.evidence import Evidence
@@ -129,8 +129,8 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         knowledge: Knowledge,
         theirs: Knowledge,
     ) -> None:
-        from fewform.bilingual import mrf
-        from fewform.tag.basis import Basis
+        from fewform.bilingual.paper import mrf
+        from fewform.tag.state import TrainingState
 
         if tagged or not knowledge.labels():
             labels = sorted({label for one in tagged for label in one.labels} or theirs.labels())
@@ -141,10 +141,14 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         parts.append(mrf.Part.untagged(target, Evidence.of(knowledge, target.corpus)))
         (source_model, source_tags), *_, (model, tags) = mrf.train(parts, ties, self)
         assert model
-        self.model_, self._source, self._parallel = model, Basis(knowledge), [source_tags, tags]
+        self.model_, self._source, self._parallel = (
+            model,
+            TrainingState(knowledge),
+            [source_tags, tags],
+        )
         if source_model:
             other = self.source_tagger_ = self._partner().set_params(method="mrf")
-            other.model_, other._source = source_model, Basis(theirs)
+            other.model_, other._source = source_model, TrainingState(theirs)
 
     def _partner(self) -> Tagger:
         return Tagger(word_characters=self.word_characters, seed=self.seed, workers=self.workers)

@@ -11,9 +11,9 @@ import regex
 from fewform.data.arrays import Doubles, Floats, Ids
 from fewform.data.corpus import Corpus
 from fewform.data.forms import folded
-from fewform.learn.hashing import Keys, KeyTable
-from fewform.learn.jit import kernel
-from fewform.learn.spelling import numbered
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.jit import kernel
+from fewform.words.spelling import numbered
 
 _STEMS = 5, 3
 _PRIOR = 15.0
@@ -85,7 +85,7 @@ class Translations:
             counts = coarser
         lifts = self._prior
         for level, (counts, totals) in zip(self._levels[::-1], sums[::-1], strict=True):
-            finer = np.empty((len(counts), 2), np.float32)
+            finer = np.zeros((len(counts), 2), np.float32)
             rarities = [(1 / side.shares).astype(np.float32) for side in level.forms]
             pairs = level.sources, level.targets, level.coarser
             _estimate(counts, level.meetings, *pairs, (*totals, *rarities), lifts, finer)

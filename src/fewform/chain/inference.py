@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewform.chain import kernels
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.learn.lanes import padded, zeros
+from fewform.runtime.lanes import padded, zeros
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
 _RANGE = 20.0
@@ -27,7 +27,7 @@ def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
     offsets = scores.max(axis=1)
     if not np.isfinite(offsets).all():
         raise ValueError("every word needs a label with a finite score")
-    table = _padded(np.empty((words + 1, 0)), labels + 1)
+    table = _padded(np.zeros((words + 1, 0)), labels + 1)
     table[:-1, :labels], table[-1, labels] = potentials(scores), 1
     return table, offsets.astype(np.float64)
 
@@ -101,7 +101,7 @@ class Chain:
         if weights is not None and len(weights) != len(lengths):
             raise ValueError("each sequence needs a weight")
 
-        out, log_z = np.zeros((row_count, width), np.float32), np.empty(len(lengths))
+        out, log_z = np.zeros((row_count, width), np.float32), np.zeros(len(lengths))
         emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
         lattice = (self.states,) * (self.order - 1) + (width,)
         counts = zeros(0 if weights is None else self.states, *lattice)
@@ -126,11 +126,11 @@ class Chain:
                 *shared,
                 alpha,
                 beta,
-                np.empty(positions, np.float32),
-                np.empty(positions, np.int32),
-                np.empty((positions, width + 1), np.int32),
+                np.zeros(positions, np.float32),
+                np.zeros(positions, np.int32),
+                np.zeros((positions, width + 1), np.int32),
             )
-        transition_counts: Doubles = np.empty(0)
+        transition_counts: Doubles = np.zeros(0)
         if weights is not None:
             in_order = counts[..., : self.states].swapaxes(0, self.order - 1)
             transition_counts = np.multiply(in_order, self._potentials, dtype=np.float64)
@@ -138,7 +138,7 @@ class Chain:
 
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:
         """Each token's likeliest label, and that label's posterior probability."""
-        labels, confidences = np.empty(len(ids), np.int32), np.empty(len(ids))
+        labels, confidences = np.zeros(len(ids), np.int32), np.zeros(len(ids))
         if self.order == 2:
             posteriors = self.marginals(emissions, ids, bounds).posteriors
             kernels.best_labels(posteriors, labels, confidences)

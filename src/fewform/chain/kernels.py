@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.learn.jit import inlined, kernel
-from fewform.learn.lanes import PART, add_to, at, filled, load, store, total
+from fewform.runtime.jit import inlined, kernel
+from fewform.runtime.lanes import PART, add_to, at, filled, load, store, total
 
 # Three sums in flight hide the latency of each.
 _SHAPE = (0, 0, 0)
@@ -246,7 +246,7 @@ def decode(
     """
     width, count, longest = forward.shape[1], len(bounds) - 1, 0
     fits: bool = emissions.shape[1] == width and bounds[0] == 0 and bounds[count] == len(ids)
-    rows, weights = np.empty(len(ids), np.int32), np.empty(count, np.float32)
+    rows, weights = np.zeros(len(ids), np.int32), np.zeros(count, np.float32)
     for s in range(count):
         fits &= bounds[s] <= bounds[s + 1]
         longest, weights[s] = max(longest, bounds[s + 1] - bounds[s]), 1
@@ -256,7 +256,7 @@ def decode(
     if fits:
         out, none = np.zeros((len(ids), width), np.float32), np.zeros((0, width), np.float32)
         alpha = np.zeros((longest + 3, width), np.float32)
-        beta, log_z = np.zeros((longest + 3, width), np.float32), np.empty(count)
+        beta, log_z = np.zeros((longest + 3, width), np.float32), np.zeros(count)
         first_order(
             emissions, ids, bounds, forward, backward, rows, out, log_z, weights, none, alpha, beta
         )

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from fewform import progress
 from fewform.errors import InputError, InputWarning
+from fewform.runtime import progress
 
 _INTERRUPTED = 130
 
@@ -85,7 +85,7 @@ def _progress_bars() -> Iterator[None]:
 def results(path: str | None = None) -> Iterator[Callable[[str | bytes], Any]]:
     """A function that writes UTF-8 to `path` or standard output, whatever the locale."""
     if path not in (None, "-"):
-        from fewform.output import replacing_text
+        from fewform.runtime.output import replacing_text
 
         with replacing_text(str(path)) as stream:
             yield lambda text: stream.write(_bytes(text))

@@ -135,8 +135,8 @@ def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def loaded(path: str, options: Mapping[str, Any], kind: type | None = None) -> Any:
     """The model, with the settings that were given. It keeps the seed of its training."""
-    from fewform.learn.jit import start_without_blas
-    from fewform.models import load
+    from fewform.loading import load
+    from fewform.runtime.jit import start_without_blas
 
     start_without_blas()
     model = load(path)

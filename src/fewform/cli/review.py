@@ -37,7 +37,7 @@ def review(
     """Label suggested words in a local page, one key at a time. Ctrl-C ends it."""
     import webbrowser
 
-    from fewform.annotator import Refinable
+    from fewform.model.base import Refinable
     from fewform.review.listfile import ListFile
     from fewform.review.server import server_for
     from fewform.review.session import Session

@@ -39,9 +39,9 @@ def run(
 
     Raw text is split as the model's training text was, unless options say otherwise.
     """
-    from fewform.annotator import Pipeline
     from fewform.formats.writing import Writer
-    from fewform.running import written
+    from fewform.model.base import Pipeline
+    from fewform.model.running import written
 
     output = None if output == "-" else output
     # Bars would be drawn over results, or over what a person types.

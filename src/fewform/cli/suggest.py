@@ -33,8 +33,8 @@ def suggest(
 
     For a model that was trained with no labels, it lists groups of words to name.
     """
-    from fewform.annotator import Refinable
     from fewform.formats.readable import printable
+    from fewform.model.base import Refinable
 
     with reporting(quiet, bars=False), results() as write:
         model = options.loaded(model_path, given, Refinable)

@@ -13,9 +13,9 @@ from fewform.bilingual import settings as bilingual_settings
 from fewform.cli import options
 from fewform.cli.console import note, reporting, results
 from fewform.errors import InputError, warn
-from fewform.estimator import Settings
 from fewform.fields import settings as field_settings
 from fewform.formats.names import OUTPUT_FORMATS, format_of
+from fewform.model.settings import Settings
 from fewform.parse import settings as parser_settings
 from fewform.segment import settings as segmenter_settings
 from fewform.tag import settings as tagger_settings
@@ -62,7 +62,7 @@ _extra_text = click.option(
 )
 
 
-_outside = options.together(
+_pretrained = options.together(
     click.option("--vectors", type=options.FILE, help="Word vectors, in word2vec's text format."),
     click.option("--encoder", metavar="NAME", help="A Hugging Face model, by name or folder."),
 )
@@ -80,7 +80,7 @@ def _evidence(prototypes: str, labeled: str) -> Callable[[Any], Any]:
 @_evidence("DET: the a an", "Sentences with some or all labels.")
 @click.option("--dictionary", type=options.FILE, help="Lines of word<TAB>label label.")
 @_extra_text
-@_outside
+@_pretrained
 def tagger(
     text: tuple[str, ...], dictionary: str | None, extra_text: tuple[str, ...], **given: Any
 ) -> None:
@@ -91,7 +91,7 @@ def tagger(
     """
     from fewform.tag.base import BaseTagger
 
-    if given["start"] and not text and (extra_text or any(_given_outside(given).values())):
+    if given["start"] and not text and (extra_text or any(_given_pretrained(given).values())):
         raise click.UsageError("--text, --vectors and --encoder need TEXT too.")
     text = text or (() if given["start"] else ("-",))
     # A tagger that learnt from translations can relearn too, and keeps what they taught.
@@ -106,7 +106,7 @@ def tagger(
         if text:
             texts, more = (options.text_files(paths, given) for paths in (text, extra_text))
             model.fit(
-                texts, extra_text=more, executor=executor, **_given_outside(given), **evidence
+                texts, extra_text=more, executor=executor, **_given_pretrained(given), **evidence
             )
         else:
             model.relearn(**evidence)
@@ -116,7 +116,7 @@ def tagger(
 @_text
 @_evidence("RENT: rent deposit", "Records with their fields, such as corrected output.")
 @_extra_text
-@_outside
+@_pretrained
 def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> None:
     """Learn to extract fields from the records of TEXT, or of standard input."""
     if given["start"] and not text:
@@ -130,7 +130,7 @@ def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> 
             texts,
             extra_text=more,
             executor=executor,
-            **_given_outside(given),
+            **_given_pretrained(given),
             **_given_evidence(given),
         )
 
@@ -281,7 +281,7 @@ def _given_evidence(given: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _given_outside(given: dict[str, Any]) -> dict[str, Any]:
+def _given_pretrained(given: dict[str, Any]) -> dict[str, Any]:
     return {name: given[name] for name in ("vectors", "encoder")}
 
 

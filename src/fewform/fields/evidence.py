@@ -15,7 +15,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
 from fewform.fields.inference import no_counts
 from fewform.fields.kernel import Counts
-from fewform.fields.marks import Finder, tests_for
+from fewform.fields.matches import Finder, tests_for
 from fewform.fields.pieces import SHAPES, pieces_of, shape_of
 
 Steps = Counter[tuple[str, str, int, bool, str]]

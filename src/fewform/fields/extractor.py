@@ -8,8 +8,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fewform import store
-from fewform.annotator import Content, Refinable, token_accuracy
 from fewform.data.advice import Explanation, Suggestion
 from fewform.data.arrays import Doubles, Ids, Longs
 from fewform.data.bulk import without_collection
@@ -28,8 +26,10 @@ from fewform.formats.lines import FilePath
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, read, token_lists, tokens_of
 from fewform.formats.table import BETWEEN_VALUES
-from fewform.learn.parallel import ordered_map, single_threaded_blas
-from fewform.learn.remote import Executor, using
+from fewform.model import store
+from fewform.model.base import Content, Refinable, token_accuracy
+from fewform.runtime.parallel import ordered_map, single_threaded_blas
+from fewform.runtime.remote import Executor, using
 from fewform.tag.model import TagModel
 from fewform.text.tokenizer import Tokenizer
 
@@ -65,14 +65,14 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
             corpus, records = self.read_corpus(text, first, extra_text)
         if records < _FEW_RECORDS:
             warn(f"the text has only {records:,} records. Expect little below a few hundred.")
-        outside = self.read_outside(corpus, vectors, encoder, self.method != "mrf")
+        pretrained = self.read_pretrained(corpus, vectors, encoder, self.method != "mrf")
         self._steps = steps_in(labelled)
         with single_threaded_blas():
             if self.method == "mrf":
                 given = [label for record in labelled for label in record.labels or ()]
                 self.model_ = paper.train(corpus, records, knowledge, given, self)
             else:
-                self.model_ = training.train(corpus, knowledge, self._steps, self, outside)
+                self.model_ = training.train(corpus, knowledge, self._steps, self, pretrained)
         self._knowledge = knowledge
         return self
 

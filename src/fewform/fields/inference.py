@@ -5,7 +5,7 @@ import numpy as np
 from fewform.data.arrays import Floats, Ids
 from fewform.fields.kernel import Counts, Learning, Records, Structure, forward_backward
 from fewform.fields.pieces import SHAPES
-from fewform.learn.lanes import shape_for, zeros
+from fewform.runtime.lanes import shape_for, zeros
 
 _NO_TABLE = zeros(0, 0)
 _NO_LEARNING = Learning(np.zeros(0, np.int32), zeros(0), *[_NO_TABLE] * 4)
@@ -39,7 +39,7 @@ def no_counts(words: int, keys: int, states: int, records: int) -> Counts:
 
 def posteriors(lifts: Floats, keys: Ids, structure: Structure, records: Records) -> Floats:
     """Pieces × padded states."""
-    found = np.empty((len(records.words), lifts.shape[1]), np.float32)
+    found = np.zeros((len(records.words), lifts.shape[1]), np.float32)
     _run(lifts, keys, structure, records, _NO_LEARNING, _NO_COUNTS, found)
     return found
 

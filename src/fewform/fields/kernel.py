@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fewform.data.arrays import Flags, Floats, Ids, Longs
-from fewform.learn.jit import kernel
-from fewform.learn.lanes import Shape, add_to, at, at_least, filled, load, root, store, total
+from fewform.runtime.jit import kernel
+from fewform.runtime.lanes import Shape, add_to, at, at_least, filled, load, root, store, total
 
 # It keeps out denormal numbers, which are slow, and lets a chain recover from any dead end.
 _TINY = 1e-20

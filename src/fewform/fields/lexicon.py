@@ -8,14 +8,14 @@ from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.forms import folded
 from fewform.fields.kernel import LEAST_LIFT
 from fewform.fields.pieces import SHAPES
-from fewform.learn.matrices import one_hot, row_sums
-from fewform.learn.outside import Ridge
-from fewform.learn.spelling import numbered
+from fewform.runtime.matrices import one_hot, row_sums
+from fewform.words.pretrained import Ridge
+from fewform.words.spelling import numbered
 
 _BANDS = 2, 4, 12
 # What the coarser estimate is worth, in records.
 _BAND_PRIOR, _AFFIX_PRIOR, _WORD_PRIOR = 40.0, 12.0, 0.55
-_OUTSIDE_POWER = 0.5
+_PRETRAINED_POWER = 0.5
 TWIN_WEIGHT = 0.8
 
 
@@ -77,7 +77,7 @@ class Lexicon:
         guesses = guessed(by_band[self._bands], others)
         if self._ridge and counts.any():
             lifts = self._ridge.lifts(_shares(counts + np.float32(1e-6)), 1.0)[0]
-            guesses = _shares(guesses * lifts**_OUTSIDE_POWER)
+            guesses = _shares(guesses * lifts**_PRETRAINED_POWER)
         return lifted(self.with_twins(counts), guesses, by_shape[self.shapes], left_out)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.chain.kernels import best_labels
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import cut
@@ -20,8 +19,9 @@ from fewform.fields import inference
 from fewform.fields.evidence import States
 from fewform.fields.kernel import Records, Structure
 from fewform.fields.lexicon import TWIN_WEIGHT, affixes, guessed, lifted, tempered
-from fewform.fields.marks import Marker
+from fewform.fields.matches import Marker
 from fewform.fields.pieces import SHAPES, Stream, pieces_of, shapes_of
+from fewform.model import store
 
 # A longer record is labelled in stretches, which bounds the lattice's memory.
 _LONGEST_RECORD = 100_000
@@ -65,7 +65,7 @@ class FieldModel(store.Uncached):
         """The label and the confidence of each token, in one run through the records."""
         lattice = self.lattice(records)
         posteriors = self.posteriors(lattice)
-        labels, sure = np.empty(len(posteriors), np.int32), np.empty(len(posteriors))
+        labels, sure = np.zeros(len(posteriors), np.int32), np.zeros(len(posteriors))
         best_labels(posteriors, labels, sure)
         words, _, inside, bounds = lattice.records
         # A record of new words is unlike those that the posteriors were learnt from.

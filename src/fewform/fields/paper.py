@@ -51,7 +51,7 @@ class PaperModel:
 def train(
     corpus: Corpus, sentences: int, knowledge: Knowledge, given: list[str], settings: FieldSettings
 ) -> PaperModel:
-    from fewform.tag import mrf
+    from fewform.tag.paper import mrf
 
     spelt = Spelt(list(map(collapsed, corpus.words)), corpus.ids, corpus.lengths)
     corpus, prototypes = Corpus.joined([spelt]), Prototypes()

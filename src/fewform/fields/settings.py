@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from fewform.data.prototypes import MAX_LABELS
-from fewform.estimator import setting
 from fewform.formats.names import UNITS
+from fewform.model.settings import setting
 from fewform.tag.settings import MrfSettings
 
 METHODS = ("runs", "mrf")

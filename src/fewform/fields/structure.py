@@ -12,8 +12,8 @@ from fewform.data.arrays import Floats, Ids
 from fewform.fields.inference import width_for
 from fewform.fields.kernel import Counts, Structure
 from fewform.fields.pieces import IS_WORD, KINDS, SHAPES, Kind
-from fewform.learn.lanes import padded
-from fewform.learn.matrices import one_hot
+from fewform.runtime.lanes import padded
+from fewform.runtime.matrices import one_hot
 
 _SIZE = len(SHAPES)
 # What the coarser estimate is worth, in pieces.

@@ -12,7 +12,7 @@ from fewform.data.knowledge import Knowledge
 from fewform.fields.evidence import Steps
 from fewform.fields.lexicon import Lexicon
 from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
-from fewform.learn.hashing import KeyTable
+from fewform.runtime.hashing import KeyTable
 
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000
@@ -28,7 +28,7 @@ class Text:
         knowledge: Knowledge,
         steps: Steps,
         seed: int,
-        outside: Floats | None = None,
+        pretrained: Floats | None = None,
     ) -> None:
         self.corpus, self.knowledge, self.steps = corpus, knowledge, steps
         index: defaultdict[str, int] = defaultdict(count().__next__)
@@ -51,9 +51,9 @@ class Text:
         self.slot_records, self.slot_words, self.slots = self.slots_of(self.sample)
         self.records = np.bincount(self.slot_words, minlength=len(index))
         self.vectors = None
-        if outside is not None:
+        if pretrained is not None:
             rows = [corpus.index.get(word, -1) for word in self.words]
-            self.vectors = np.pad(outside, ((0, 1), (0, 0)))[rows]
+            self.vectors = np.pad(pretrained, ((0, 1), (0, 0)))[rows]
         self.lexicon = Lexicon(self.words, self.shapes, self.records, self.vectors)
 
         least = max(8, 0.015 * (len(self.sample.bounds) - 1))

@@ -10,7 +10,6 @@ from itertools import chain
 
 import numpy as np
 
-from fewform import progress
 from fewform.data.arrays import Floats
 from fewform.data.corpus import Corpus
 from fewform.data.fields import OUTSIDE
@@ -19,14 +18,15 @@ from fewform.fields import inference
 from fewform.fields.evidence import States, Steps, check_prototypes, labelled_counts
 from fewform.fields.kernel import Counts, Learning, Records, Structure
 from fewform.fields.lexicon import Lexicon, tempered
-from fewform.fields.marks import Finder, Marker
+from fewform.fields.matches import Finder, Marker
 from fewform.fields.model import FieldModel
 from fewform.fields.pieces import IS_WORD, SHAPES, pieces_of
 from fewform.fields.settings import FieldSettings
 from fewform.fields.structure import Priors, estimate
 from fewform.fields.text import Text
-from fewform.learn.lanes import padded, zeros
-from fewform.learn.matrices import one_hot, row_sums
+from fewform.runtime import progress
+from fewform.runtime.lanes import padded, zeros
+from fewform.runtime.matrices import one_hot, row_sums
 
 _ROUNDS = 16
 _PINNED, _AGAINST_A_MARK = 0.98, 0.02
@@ -60,9 +60,9 @@ def train(
     knowledge: Knowledge,
     steps: Steps,
     settings: FieldSettings,
-    outside: Floats | None = None,
+    pretrained: Floats | None = None,
 ) -> FieldModel:
-    text = Text(corpus, knowledge, steps, settings.seed, outside)
+    text = Text(corpus, knowledge, steps, settings.seed, pretrained)
     check_prototypes(knowledge, text.words, text.counts, Finder(text.words, text.sample))
     labels = knowledge.labels()
     fields = [label for label in labels if label != OUTSIDE]

@@ -10,7 +10,7 @@ from nltk.tag.api import TaggerI
 
 from fewform.data.trees import ROOT, Tree
 from fewform.errors import InputError
-from fewform.models import load
+from fewform.loading import load
 
 
 def _model(given: Any, layer: str) -> Any:

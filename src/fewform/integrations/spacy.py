@@ -29,7 +29,7 @@ class Component:
         return self._model
 
     def _open(self, path: str | Path) -> Self:
-        from fewform.models import load
+        from fewform.loading import load
 
         if (model := load(path)).LAYER != self._layer:
             raise InputError(f"is a {model.KIND} model, which finds no {self._layer}.", path)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewform.data.arrays import Doubles, Flags, Floats, Ids, Longs
-from fewform.learn.jit import inlined, kernel
 from fewform.parse.forest import SAME
 from fewform.parse.treebank import NOTHING, TOP, Skeleton
+from fewform.runtime.jit import inlined, kernel
 
 
 class Rules(NamedTuple):
@@ -72,7 +72,7 @@ def likely_edges(
     by_left, by_tag, unary = grammar
     length, symbols = tag_weights.shape
     rows, count = np.full((length + 1, length + 1), -1, np.int32), length
-    spans = np.empty(len(is_open), np.int32)
+    spans = np.zeros(len(is_open), np.int32)
     span = 0
     for i in range(length):
         for j in range(i + 1, length + 1):
@@ -93,7 +93,7 @@ def likely_edges(
         np.zeros(size),
     )
     pairs, is_used = np.zeros((symbols, phrases)), np.zeros(symbols, np.bool_)
-    active, sizes = np.empty(size, np.int32), np.zeros(count, np.int32)
+    active, sizes = np.zeros(size, np.int32), np.zeros(count, np.int32)
     for width in range(1, length + 1):
         for i in range(length - width + 1):
             j, row = i + width, rows[i, i + width]

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fewform import store
 from fewform.errors import InputError
+from fewform.model import store
 from fewform.parse.splitting import Counts, Treebank
 from fewform.parse.tables import Layout
 

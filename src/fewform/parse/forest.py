@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fewform.data.arrays import Doubles, Flags, Floats, Ids, Longs
-from fewform.learn.jit import kernel
 from fewform.parse.treebank import Derivations
+from fewform.runtime.jit import kernel
 
 SAME = -1
 """In place of a rule: the parent is its right child, with no unary rule between them."""

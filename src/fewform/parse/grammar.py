@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.lanes import PART, zeros
+from fewform.model import store
 from fewform.parse import kernels
 from fewform.parse.forest import Forest, Pass
 from fewform.parse.tables import MOST_VALUES, Layout
 from fewform.parse.treebank import Skeleton
+from fewform.runtime.lanes import PART, zeros
 
 _NO_COUNTS = zeros(0)
 
 
 def _start(forest: Forest, leaves: Floats, nothing: int) -> Pass:
     """`nothing` is the number of values that node 0 has."""
-    insides, outsides = np.empty((2, forest.nodes, leaves.shape[1]), np.float32)
+    insides, outsides = np.zeros((2, forest.nodes, leaves.shape[1]), np.float32)
     scales, end = np.full(forest.nodes, -np.inf), len(leaves) + 1
-    insides[0], insides[1:end], outsides[:end] = np.arange(leaves.shape[1]) < nothing, leaves, 0
+    insides[0], insides[1:end] = np.arange(leaves.shape[1]) < nothing, leaves
     scales[0], scales[1:end] = 0, forest.leaf_biases
-    return Pass(insides, outsides, scales, np.empty(len(forest.edges), np.float32))
+    return Pass(insides, outsides, scales, np.zeros(len(forest.edges), np.float32))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ inside is kept with a largest entry of 1. An edge's factor relates its children'
 import numpy as np
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.learn.jit import inlined, kernel
-from fewform.learn.lanes import PART, add_to, at, filled, load, store, total
+from fewform.runtime.jit import inlined, kernel
+from fewform.runtime.lanes import PART, add_to, at, filled, load, store, total
 
 _ONE = (0,)
 # Smaller shares are raised or dropped, which keeps out denormal numbers.

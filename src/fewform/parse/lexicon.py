@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.hashing import Keys, KeyTable
-from fewform.learn.jit import kernel
-from fewform.learn.lanes import PART, add_to, at_least, filled, load, root, store, total, zeros
-from fewform.learn.matrices import one_hot
+from fewform.model.store import Uncached, fits, require
 from fewform.parse.treebank import Skeleton
 from fewform.parse.words import COLUMNS
-from fewform.store import Uncached, fits, require
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.jit import kernel
+from fewform.runtime.lanes import PART, add_to, at_least, filled, load, root, store, total, zeros
+from fewform.runtime.matrices import one_hot
 
 # The word itself, then in any case, then what all the rest are compared with, and then the rest.
 _GROUPS = [

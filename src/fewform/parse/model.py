@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.sentence import batches
 from fewform.data.trees import Constituent, Tree
-from fewform.learn.hashing import KeyTable
+from fewform.model import store
 from fewform.parse.chart import Plain, likely_edges, plain_grammar
 from fewform.parse.forest import SAME, Forest, best_edges, in_best_trees
 from fewform.parse.grammar import Grammar, grammar_from
@@ -21,6 +20,7 @@ from fewform.parse.lexicon import Entries, Lexicon, entry_keys
 from fewform.parse.scorer import Scorer, all_spans
 from fewform.parse.treebank import NOTHING, TOP, Skeleton
 from fewform.parse.words import Words
+from fewform.runtime.hashing import KeyTable
 
 LONGEST_SENTENCE = 150
 """A longer one is parsed in pieces."""
@@ -104,7 +104,7 @@ class ParseModel(store.Uncached):
         leaves = 1 + np.arange(weights.size, dtype=np.int32).reshape(weights.shape)
         span_bounds, first_node = np.searchsorted(firsts, bounds), weights.size + 1
         found, roots = [], []
-        edges, posteriors = np.empty((_MOST_EDGES, 5), np.int32), np.empty(_MOST_EDGES, np.float32)
+        edges, posteriors = np.zeros((_MOST_EDGES, 5), np.int32), np.zeros(_MOST_EDGES, np.float32)
         for own, own_spans in zip(pairwise(bounds), pairwise(span_bounds), strict=True):
             tokens, rows = slice(*own), slice(*own_spans)
             for least_tag, least_span, least in _ATTEMPTS:

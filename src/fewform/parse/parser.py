@@ -8,8 +8,6 @@ from typing import ClassVar, Self
 
 import regex
 
-from fewform import store
-from fewform.annotator import Annotator, Content
 from fewform.data.corpus import Corpus, Spelt
 from fewform.data.sentence import Sentence, batches
 from fewform.data.trees import Tree
@@ -17,12 +15,14 @@ from fewform.errors import InputError, warn
 from fewform.formats.lines import FilePath, numbered_lines
 from fewform.formats.reading import Text, TextFile, read
 from fewform.formats.trees import Trees, trees_in
-from fewform.learn.parallel import ordered_map, single_threaded_blas
-from fewform.learn.remote import Executor, using
+from fewform.model import store
+from fewform.model.base import Annotator, Content
 from fewform.parse import heads as head_rules
 from fewform.parse.model import ParseModel
 from fewform.parse.settings import ParserSettings
 from fewform.parse.words import form_of
+from fewform.runtime.parallel import ordered_map, single_threaded_blas
+from fewform.runtime.remote import Executor, using
 from fewform.text.tokenizer import Tokenizer
 
 _FEW_TREES = 200

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fewform import store
 from fewform.data.arrays import Flags, Floats, Ids, Longs
-from fewform.learn.matrices import Sparse, softmax
+from fewform.model import store
+from fewform.runtime.matrices import Sparse, softmax
 
 WIDTH = 96
 REACHES = 1, 2, 4

@@ -6,10 +6,10 @@ import numpy as np
 
 from fewform.data.arrays import Floats, Ids
 from fewform.data.corpus import cut, shares
-from fewform.learn.jit import kernel
-from fewform.learn.matrices import softmax
 from fewform.parse.scorer import WIDTH, Forward, Scorer, all_spans, rows_of, shapes
 from fewform.parse.treebank import Derivations, Skeleton
+from fewform.runtime.jit import kernel
+from fewform.runtime.matrices import softmax
 
 _TOKENS_IN_A_STEP = 400
 _RATE, _FEATURE_RATE, _DECAY = 0.006, 0.025, 0.05

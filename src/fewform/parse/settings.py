@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fewform.estimator import Settings, setting
+from fewform.model.settings import Settings, setting
 
 METHODS = ("product", "split-merge", "latent", "inherit", "pcfg")
 PATTERNS = ("head", "both", "other", "neither")

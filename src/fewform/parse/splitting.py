@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from fewform import store
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.learn.jit import kernel
-from fewform.learn.lanes import zeros
-from fewform.learn.matrices import one_hot, row_sums
+from fewform.model import store
 from fewform.parse import tables
 from fewform.parse.forest import Pass, forest_of
 from fewform.parse.grammar import FullGrammar
 from fewform.parse.lexicon import Entries, Lexicon
 from fewform.parse.tables import Layout
 from fewform.parse.treebank import TOP, Derivations, Skeleton
+from fewform.runtime.jit import kernel
+from fewform.runtime.lanes import zeros
+from fewform.runtime.matrices import one_hot, row_sums
 
 _NOISE = 0.7
 _BATCHES, _TURNOVER = 6, 4.0

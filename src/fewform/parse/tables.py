@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewform.data.arrays import Flags, Floats, Ids, Longs
-from fewform.learn.jit import kernel
-from fewform.learn.lanes import PART, add_to, at, at_least, filled, load, store, total, zeros
+from fewform.model.store import fits, require
 from fewform.parse.treebank import NOTHING, TOP, Skeleton
-from fewform.store import fits, require
+from fewform.runtime.jit import kernel
+from fewform.runtime.lanes import PART, add_to, at, at_least, filled, load, store, total, zeros
 
 MOST_VALUES = 64
 

@@ -8,15 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fewform import progress
 from fewform.data.arrays import Ids, Longs
 from fewform.data.corpus import Corpus
 from fewform.data.trees import Tree
-from fewform.learn.hashing import KeyTable
-from fewform.learn.lanes import padded
-from fewform.learn.parallel import meanwhile, ordered_map
-from fewform.learn.remote import remote_map
-from fewform.parse import heads, inherit, scorer_training
+from fewform.parse import heads, paper, scorer_training
 from fewform.parse.checkpoint import Checkpoint, Progress
 from fewform.parse.grammar import Grammar, as_saved
 from fewform.parse.lexicon import Entries, entry_keys
@@ -26,6 +21,11 @@ from fewform.parse.settings import ParserSettings
 from fewform.parse.splitting import Batch, Counts, Treebank, batches_of, cycle
 from fewform.parse.treebank import derive
 from fewform.parse.words import Words, form_of
+from fewform.runtime import progress
+from fewform.runtime.hashing import KeyTable
+from fewform.runtime.lanes import padded
+from fewform.runtime.parallel import meanwhile, ordered_map
+from fewform.runtime.remote import remote_map
 from fewform.score.trees import score_trees
 
 _GRAMMARS = 8
@@ -157,7 +157,7 @@ def _finish(counts: Counts, seed: tuple[int, ...], treebank: Treebank) -> Counts
 def _by_em(settings: ParserSettings, number: int, treebank: Treebank) -> Grammar:
     random, batch = np.random.default_rng((settings.seed, number)), Batch(treebank, treebank.trees)
     if settings.method == "inherit":
-        return deque(inherit.train(treebank, batch, settings, random), 1)[0][0]
+        return deque(paper.train(treebank, batch, settings, random), 1)[0][0]
     counts = Counts.plain(treebank).split(treebank, settings.values, random)
     deque(counts.improve(treebank, [batch], settings.iterations), 0)
     return as_saved(counts.grammar(treebank))

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.data.arrays import Ids, Longs
 from fewform.data.trees import ROOT, Tree
 from fewform.errors import InputError
+from fewform.model import store
 from fewform.parse import heads
 
 MAX_SYMBOLS = 5000

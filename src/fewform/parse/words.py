@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.data.arrays import Ids
 from fewform.data.corpus import Corpus
 from fewform.data.forms import canonical
 from fewform.data.patterns import outline
 from fewform.data.trees import escaped
-from fewform.learn.spelling import Spellings
+from fewform.model import store
+from fewform.words.spelling import Spellings
 
 _SPELLING = (
     *("folded", "shape", "suffix1", "suffix2", "suffix3", "suffix4"),
@@ -42,9 +42,9 @@ class Words(store.Uncached):
     @classmethod
     def of(cls, treebank: Sequence[str], corpus: Corpus, seed: int, workers: int | None) -> "Words":
         """`treebank` has its distinct forms, and `corpus` its sentences and any more text."""
-        from fewform.learn.clusters import clusterings
-        from fewform.learn.lexicon import Lexicon, inner_counts, written_shapes
-        from fewform.learn.neighbours import neighbours_of
+        from fewform.words.clusters import clusterings
+        from fewform.words.lexicon import Lexicon, inner_counts, written_shapes
+        from fewform.words.neighbours import neighbours_of
 
         neighbours, shapes = neighbours_of(corpus), written_shapes(corpus.words)
         lexicon = Lexicon.of(corpus.words, corpus.counts, shapes, inner_counts(neighbours, shapes))

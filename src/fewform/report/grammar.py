@@ -7,12 +7,12 @@ from scipy import sparse
 
 from fewform.data.sentence import Sentence
 from fewform.formats.trees import Trees
-from fewform.learn.matrices import Sparse, one_hot
 from fewform.parse.grammar import FullGrammar, Grammar, InheritGrammar
 from fewform.parse.model import ParseModel
 from fewform.parse.parser import Parser
 from fewform.parse.treebank import LEFT_HEAD, NOTHING, TOP
 from fewform.report.sections import Section, samples
+from fewform.runtime.matrices import Sparse, one_hot
 
 _TAGS, _PHRASES, _VALUES, _WORDS, _RULES = 40, 10, 8, 7, 60
 

@@ -11,8 +11,8 @@ from fewform.draw.pictures import templates
 from fewform.errors import InputError
 from fewform.formats.links import LinkSource
 from fewform.formats.reading import Text, read
-from fewform.output import replacing_text
 from fewform.report.sections import SAMPLES, Section, samples
+from fewform.runtime.output import replacing_text
 
 MOST_BYTES = 1_900_000
 

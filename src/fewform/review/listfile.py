@@ -9,7 +9,7 @@ from fewform.data.prototypes import Prototypes, checked_label
 from fewform.errors import InputError, InputWarning, quoted
 from fewform.formats import prototypes as prototype_format
 from fewform.formats.lines import read_lines
-from fewform.output import replacing_text
+from fewform.runtime.output import replacing_text
 
 
 class ListFile:

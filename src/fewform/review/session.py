@@ -4,12 +4,12 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from fewform.annotator import Refinable
 from fewform.data.advice import Suggestion
 from fewform.data.contexts import contexts_of
 from fewform.data.sentence import batches
 from fewform.errors import InputError, InputWarning
 from fewform.formats.reading import Text, read
+from fewform.model.base import Refinable
 from fewform.review.listfile import ListFile
 
 # Examples come from the start of a very long text.

@@ -10,7 +10,7 @@ from fewform.data.morphs import KINDS, Cuts, cuts_of
 from fewform.data.prototypes import Prototypes
 from fewform.errors import InputError, quoted
 from fewform.formats.morphs import Segmented
-from fewform.learn.hashing import KeyTable
+from fewform.runtime.hashing import KeyTable
 from fewform.segment.letters import LONGEST_WORD, Letters, form_of
 
 WORD = "word"

@@ -15,8 +15,8 @@ from scipy.special import gammaln
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.morphs import KINDS
-from fewform.learn.hashing import KeyTable
-from fewform.learn.jit import kernel
+from fewform.runtime.hashing import KeyTable
+from fewform.runtime.jit import kernel
 from fewform.segment.letters import LONGEST_WORD, Letters
 
 PREFIX, STEM, SUFFIX, EDGE = range(4)
@@ -97,8 +97,8 @@ class Lattice:
                 totals,
                 moves,
                 cuts,
-                np.empty((int(np.diff(spans.bounds).max()), 3)),
-                np.empty((4, LONGEST_WORD + 1, 3)),
+                np.zeros((int(np.diff(spans.bounds).max()), 3)),
+                np.zeros((4, LONGEST_WORD + 1, 3)),
             )
         return cuts[letters.gaps.places]
 

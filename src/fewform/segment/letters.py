@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import canonical
-from fewform.learn.hashing import Keys, KeyTable
-from fewform.learn.jit import kernel
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.jit import kernel
 
 LONGEST_WORD = 60
 """A longer token stays whole."""
@@ -93,7 +93,7 @@ class Letters:
 
     def context_keys(self, reaches: Sequence[tuple[int, int]], gaps: "Gaps", more: int = 0) -> Keys:
         """Gaps × contexts, and `more` columns to fill. A context may take in the word's edge."""
-        keys = np.empty((len(gaps.places), len(reaches) + more), np.uint64)
+        keys = np.zeros((len(gaps.places), len(reaches) + more), np.uint64)
         _context_keys(self._hashes, _POWERS, *gaps[1:], np.array(reaches), keys)
         return keys
 

@@ -10,12 +10,12 @@ from unicodedata import combining, is_normalized
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.data.arrays import Flags, Floats, Ids, Longs
 from fewform.data.bulk import without_collection
 from fewform.data.morphs import cut_at
 from fewform.errors import InputError
-from fewform.learn.hashing import KeyTable
+from fewform.model import store
+from fewform.runtime.hashing import KeyTable
 from fewform.segment.letters import LONGEST_WORD, Letters, codes_of, form_of, lowered
 from fewform.segment.student import Student
 

@@ -12,8 +12,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import regex
 
-from fewform import store
-from fewform.annotator import Content, Refinable
 from fewform.data.advice import Suggestion
 from fewform.data.arrays import Longs
 from fewform.data.knowledge import Knowledge
@@ -28,8 +26,10 @@ from fewform.formats.lines import read_lines
 from fewform.formats.morphs import SegmentedSource
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, TextFile, describe, items_of, sentences_in
-from fewform.learn.hashing import KeyTable
-from fewform.learn.parallel import single_threaded_blas
+from fewform.model import store
+from fewform.model.base import Content, Refinable
+from fewform.runtime.hashing import KeyTable
+from fewform.runtime.parallel import single_threaded_blas
 from fewform.segment import inventory
 from fewform.segment.evidence import JOINER, WORD, Evidence, labelled_cuts
 from fewform.segment.letters import Letters, form_of
@@ -140,9 +140,9 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         chances = np.zeros(0, np.float32)
         with single_threaded_blas():
             if len(letters.gaps.words) and self.method == "loglinear":
-                from fewform.segment import loglinear
+                from fewform.segment import paper
 
-                chances = loglinear.train(words, letters, evidence, self)
+                chances = paper.train(words, letters, evidence, self)
             elif len(letters.gaps.words):
                 from fewform.segment import training
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from fewform.estimator import Settings, setting
 from fewform.formats.names import UNITS
+from fewform.model.settings import Settings, setting
 
 METHODS = ("lattice", "loglinear")
 

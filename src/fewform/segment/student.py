@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from fewform import store
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.hashing import Keys, KeyTable
-from fewform.learn.jit import kernel
+from fewform.model import store
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.jit import kernel
 from fewform.segment.letters import ALL, Gaps, Letters
 
 # The weights are saved under keys made from these, so a change needs a new model format.

@@ -1,6 +1,6 @@
 """Learning from segmented words: a semi-Markov CRF on top of what was learnt without them.
 
-score = Σ over cuts of (the unlabelled log odds + θ·(its contexts, its cues))
+score = Σ over cuts of (the unlabelled log odds + θ·(its contexts, its features))
       + Σ over morphs of θ·(the morph, and its length, each with its place in the word)
 """
 
@@ -9,10 +9,10 @@ from scipy import sparse
 from scipy.special import expit
 
 from fewform.data.arrays import Doubles, Floats, Longs
-from fewform.learn.hashing import KeyTable
-from fewform.learn.jit import kernel
-from fewform.learn.matrices import Sparse
-from fewform.learn.optimize import minimise
+from fewform.nn.lbfgs import minimise
+from fewform.runtime.hashing import KeyTable
+from fewform.runtime.jit import kernel
+from fewform.runtime.matrices import Sparse
 from fewform.segment.letters import ALL, Letters
 
 CONTEXTS = [
@@ -23,21 +23,21 @@ CONTEXTS = [
 
 # The penalty on the weights is higher for a few words, which may well be unusual.
 _PENALTY, _PENALTY_OF_ONE = 0.3, 20.0
-_CUE_SCALE, _MORPH_SCALE = 0.3, 1.5
+_FEATURE_SCALE, _MORPH_SCALE = 0.3, 1.5
 _ITERATIONS = 70
 _RANGE = -40, 20
 # So many labelled words halve the trust in the unlabelled log odds.
 _HALF_TRUST = 20
 
 
-def cut_chances(letters: Letters, cues: Floats, log_odds: Floats, given: Floats) -> Floats:
-    """For each gap. `given` is 1 or 0 in a labelled word, and else -1. `cues` is cues × gaps."""
+def cut_chances(letters: Letters, features: Floats, log_odds: Floats, given: Floats) -> Floats:
+    """For each gap. `given` is 1 or 0 in a labelled word, and else -1. A feature has a row."""
     gaps, spans = letters.gaps, letters.spans
     log_odds = log_odds.clip(-5.8, 5.8)
     taught = np.flatnonzero(given >= 0)
     words = np.unique(gaps.words[taught])
     offsets = log_odds * (0.5 + 0.5 * _HALF_TRUST / (_HALF_TRUST + len(words)))
-    dense = np.vstack([_CUE_SCALE * cues, 0.5 * log_odds, np.full_like(log_odds, 2)]).T
+    dense = np.vstack([_FEATURE_SCALE * features, 0.5 * log_odds, np.full_like(log_odds, 2)]).T
 
     keys = letters.context_keys(CONTEXTS, gaps)
     contexts = KeyTable(keys[taught])
@@ -58,8 +58,8 @@ def cut_chances(letters: Letters, cues: Floats, log_odds: Floats, given: Floats)
     borders = np.cumsum([len(contexts.keys), len(kinds.keys)])
 
     def objective(weights: Doubles) -> tuple[float, Doubles]:
-        for_contexts, for_spans, for_cues = np.split(weights, borders)
-        cuts = (by_gap @ for_contexts + own_dense @ for_cues + offsets[taught]).clip(*_RANGE)
+        for_contexts, for_spans, for_features = np.split(weights, borders)
+        cuts = (by_gap @ for_contexts + own_dense @ for_features + offsets[taught]).clip(*_RANGE)
         pieces = (by_span @ for_spans).clip(*_RANGE)
         log_z, cut_shares, span_shares = marginals(letters.lengths[words], cuts, pieces)
         errors = cut_shares - truth
@@ -68,8 +68,10 @@ def cut_chances(letters: Letters, cues: Floats, log_odds: Floats, given: Floats)
         return float(value), np.concatenate(parts) + penalty * weights
 
     weights = minimise(objective, np.zeros(borders[-1] + dense.shape[1]), _ITERATIONS)
-    for_contexts, for_spans, for_cues = np.split(weights, borders)
-    cuts = np.append(for_contexts, 0)[contexts.find(keys)].sum(axis=1) + dense @ for_cues + offsets
+    for_contexts, for_spans, for_features = np.split(weights, borders)
+    cuts = (
+        np.append(for_contexts, 0)[contexts.find(keys)].sum(axis=1) + dense @ for_features + offsets
+    )
     pieces = np.append(for_spans, 0)[kinds.find(span_keys)] @ scales
     chances = marginals(letters.lengths, cuts, pieces)[1]
     # A long word whose weights overflow keeps its unlabelled guess.
@@ -88,7 +90,7 @@ def marginals(lengths: Longs, cuts: Doubles, spans: Doubles) -> tuple[float, Dou
     if len(cuts) != (lengths - 1).sum() or len(spans) != (lengths * (lengths + 1) // 2).sum():
         raise ValueError("the scores do not fit the words")
     cuts, spans = np.exp(cuts.clip(*_RANGE)), np.exp(spans.clip(*_RANGE))
-    return _marginals(lengths, cuts, spans, np.empty((2, lengths.max() + 1))), cuts, spans
+    return _marginals(lengths, cuts, spans, np.zeros((2, lengths.max() + 1))), cuts, spans
 
 
 @kernel

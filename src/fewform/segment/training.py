@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit
 
-from fewform import progress
 from fewform.data.arrays import Floats, Longs
-from fewform.learn.network import fitted_networks
-from fewform.segment import cues
+from fewform.nn.network import fitted_networks
+from fewform.runtime import progress
+from fewform.segment import features
 from fewform.segment.evidence import Evidence
 from fewform.segment.lattice import Lattice, letter_chances
 from fewform.segment.letters import Letters, codes_of
@@ -22,15 +22,15 @@ def cut_chances(words: list[str], letters: Letters, counts: Longs, evidence: Evi
         chances, told = letter_chances(letters), _KNOWN_MORPH * evidence.told(letters)
         is_dash, places = np.isin(letters.codes, _DASHES), letters.gaps.places
         told += _AT_A_DASH * (is_dash[places] | is_dash[places - 1])
-        first = found = cues.first_cues(letters, counts, chances)
-        log_odds = cues.scores(first_network, first) + told
+        first = found = features.first_features(letters, counts, chances)
+        log_odds = features.scores(first_network, first) + told
         lattice = Lattice(letters, chances, evidence.known)
         for network in later_networks:
             advance(1)
-            found = cues.second_cues(first, letters, lattice, log_odds)
-            log_odds = cues.scores(network, found) + told
+            found = features.second_features(first, letters, lattice, log_odds)
+            log_odds = features.scores(network, found) + told
     if (given := evidence.given(words, letters)).max() < 0:
         return expit(log_odds)
     from fewform.segment import supervised
 
-    return supervised.cut_chances(letters, cues.stacked(found)["pairs"][:, 0], log_odds, given)
+    return supervised.cut_chances(letters, features.stacked(found)["pairs"][:, 0], log_odds, given)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from fewform import store
-from fewform.annotator import Content, Refinable
 from fewform.data.advice import Doubt, Explanation, Suggestion
 from fewform.data.arrays import Floats, Longs
 from fewform.data.bulk import without_collection
@@ -20,12 +18,14 @@ from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, token_lists, tokens_of
-from fewform.learn.parallel import ordered_map, single_threaded_blas
+from fewform.model import store
+from fewform.model.base import Content, Refinable
+from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.tag.checks import check_knowledge
 from fewform.tag.model import TagModel
 
 if TYPE_CHECKING:
-    from fewform.tag.basis import Basis
+    from fewform.tag.state import TrainingState
 
 _SENTENCES_IN_A_BATCH = 1000
 
@@ -48,83 +48,85 @@ class BaseTagger(Refinable[TagModel]):
     def relearn_from(self, knowledge: Knowledge) -> Self:
         """As `relearn`, from evidence that is already read."""
         self.check()
-        basis = self.basis_
-        lexicon = basis.needed_space("relearning without the text").lexicon
-        if not basis.origin.endswith(self._space_settings()):
+        state = self.state_
+        lexicon = state.needed_space("relearning without the text").lexicon
+        if not state.origin.endswith(self._space_settings()):
             raise InputError(
                 "another method, seed or number of classes needs the text. Give it too."
             )
         check_knowledge(knowledge, lexicon, self.tokenizer.words)
-        return self._learn(replace(basis, knowledge=knowledge, workers=self.workers))
+        return self._learn(replace(state, knowledge=knowledge, workers=self.workers))
 
     @abstractmethod
     def _space_settings(self) -> str:
         """What a word space depends on besides its text. Nothing ends so if the method has none."""
 
     def _learn_from(
-        self, corpus: Corpus, knowledge: Knowledge, classes: int, outside: Floats | None = None
+        self, corpus: Corpus, knowledge: Knowledge, classes: int, pretrained: Floats | None = None
     ) -> Self:
         """By the default method. A word space of the same text and settings is reused."""
         # Training imports parts of SciPy that tagging alone need not wait for.
-        from fewform.learn.space import WordSpace
-        from fewform.tag.basis import Basis
+        from fewform.tag.state import TrainingState
+        from fewform.words.space import WordSpace
 
         check_knowledge(knowledge, corpus, self.tokenizer.words)
         origin = corpus.fingerprint() + self._space_settings()
-        is_same = hasattr(self, "model_") and self.basis_.origin == origin
+        is_same = hasattr(self, "model_") and self.state_.origin == origin
         with single_threaded_blas():
-            space = self.basis_.space if is_same else None
+            space = self.state_.space if is_same else None
             space = space or WordSpace.of(corpus, self.seed, self.workers, classes)
-        return self._learn(Basis(knowledge, space.with_outside(outside), origin, self.workers))
+        return self._learn(
+            TrainingState(knowledge, space.with_pretrained(pretrained), origin, self.workers)
+        )
 
-    def _learn(self, basis: "Basis") -> Self:
+    def _learn(self, state: "TrainingState") -> Self:
         from fewform.tag.tokens import token_model
 
-        assert basis.space
+        assert state.space
         with single_threaded_blas():
-            is_voted = basis.spread.unvoted is not None
-            self.model_ = token_model(basis.space, basis.evidence, basis.spread.scores, is_voted)
-        self._source: Basis | store.Stored = basis
+            is_voted = state.spread.unvoted is not None
+            self.model_ = token_model(state.space, state.evidence, state.spread.scores, is_voted)
+        self._source: TrainingState | store.Stored = state
         return self
 
     def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
         self.relearn_from(replace(self.knowledge_, prototypes=prototypes))
 
     def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        basis, names = self.basis_, self.labels_
-        lexicon = basis.needed_space("review").lexicon
-        scores = basis.evidence.limited(basis.spread.scores)[: len(lexicon.words)]
+        state, names = self.state_, self.labels_
+        lexicon = state.needed_space("review").lexicon
+        scores = state.evidence.constrained(state.spread.scores)[: len(lexicon.words)]
         return lexicon.words, lexicon.counts, [names[k] for k in scores.argmax(axis=1).tolist()]
 
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
         from fewform.tag.suggest import suggestions
 
         with single_threaded_blas():
-            return suggestions(self.basis_, wanted, without)
+            return suggestions(self.state_, wanted, without)
 
     def doubts(self) -> list[Doubt]:
         from fewform.tag.suggest import doubts
 
-        return doubts(self.basis_)
+        return doubts(self.state_)
 
     def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
         """Why the token at `position` in a list of tokens gets its label."""
         from fewform.tag.explain import explain
 
-        return explain(self.fitted, self.basis_, tokens_of(sentence), position)
+        return explain(self.fitted, self.state_, tokens_of(sentence), position)
 
     @property
     def knowledge_(self) -> Knowledge:
-        return self.basis_.knowledge
+        return self.state_.knowledge
 
     @property
-    def basis_(self) -> "Basis":
+    def state_(self) -> "TrainingState":
         """What the tagger was learnt from. A loaded model unpacks it when it is first needed."""
-        from fewform.tag.basis import Basis
+        from fewform.tag.state import TrainingState
 
         words = self.fitted.words
         if isinstance(self._source, store.Stored):
-            self._source = Basis.from_stored(self._source, words, self.workers)
+            self._source = TrainingState.from_stored(self._source, words, self.workers)
         return self._source
 
     @property
@@ -156,7 +158,7 @@ class BaseTagger(Refinable[TagModel]):
 
     def _content(self) -> Content:
         values, arrays = self.fitted.to_stored()
-        more_values, more_arrays = self.basis_.to_stored()
+        more_values, more_arrays = self.state_.to_stored()
         return values | more_values, arrays | more_arrays
 
     def _restore(self, stored: store.Stored) -> None:

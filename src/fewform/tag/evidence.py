@@ -28,7 +28,7 @@ class Evidence:
     """The words of the text that stand for labels."""
     targets: Floats
     """Examples × labels. A row sums to 1."""
-    limits: dict[int, list[int]]
+    constraints: dict[int, list[int]]
     """For some words, the only labels that they may take."""
     tallied: Ids
     tallies: Floats
@@ -63,16 +63,16 @@ class Evidence:
             pairs[position[first], position[second]] += count
 
         # A dictionary has the last word; a prototype also takes the labels of labelled sentences.
-        limits = {}
+        constraints = {}
         for word, positions in listed.items():
             counts[row_of[word], positions] += _LISTED
-            limits[row_of[word]] = np.flatnonzero(counts[row_of[word]]).tolist()
+            constraints[row_of[word]] = np.flatnonzero(counts[row_of[word]]).tolist()
         for word, names in knowledge.dictionary.items():
             row, allowed = row_of[word], sorted(position[name] for name in names)
             kept = counts[row, allowed] + _LISTED / len(allowed) ** 2
             counts[row] = 0
             counts[row, allowed] = kept
-            limits[row] = allowed
+            constraints[row] = allowed
 
         patterns = [
             (pattern, position[label.name])
@@ -89,7 +89,7 @@ class Evidence:
             words=words,
             examples=examples,
             targets=counts[examples] / counts[examples].sum(axis=1, keepdims=True),
-            limits=limits,
+            constraints=constraints,
             tallied=tallied,
             tallies=tallied_counts,
             pairs=pairs,
@@ -97,11 +97,15 @@ class Evidence:
             patterns=patterns,
         )
 
-    def limited(self, scores: Floats) -> Floats:
+    def constrained(self, scores: Floats) -> Floats:
         """Scores for all of `words`, with -inf where a label is ruled out. Missing rows are 0."""
         scores = np.pad(scores, ((0, len(self.words) - len(scores)), (0, 0)))
-        rows = np.repeat(list(self.limits), list(map(len, self.limits.values()))).astype(np.int32)
-        columns = np.array([label for labels in self.limits.values() for label in labels], np.int32)
+        rows = np.repeat(list(self.constraints), list(map(len, self.constraints.values()))).astype(
+            np.int32
+        )
+        columns = np.array(
+            [label for labels in self.constraints.values() for label in labels], np.int32
+        )
         kept = scores[rows, columns]
         scores[rows] = -np.inf
         scores[rows, columns] = kept

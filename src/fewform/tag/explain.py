@@ -8,14 +8,14 @@ import numpy as np
 from fewform.data.advice import NEGLIGIBLE, Explanation, Influence, ranked_reasons
 from fewform.data.arrays import Floats
 from fewform.data.forms import canonical
-from fewform.learn.network import fitted_networks
-from fewform.tag.basis import Basis
+from fewform.nn.network import fitted_networks
 from fewform.tag.model import TagModel
 from fewform.tag.spread import pattern_scores
+from fewform.tag.state import TrainingState
 
 _PROTOTYPES_SHOWN = 5
 _TINY = 1e-30
-_CUE_MEANINGS = {
+_FEATURE_MEANINGS = {
     "first round": "likeness to the prototypes",
     "words in its classes": "words used like it",
     "words' context": "words used like it",
@@ -31,7 +31,9 @@ _CUE_MEANINGS = {
 _SIZES = "how common the labels are among words like it"
 
 
-def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) -> Explanation:
+def explain(
+    model: TagModel, state: TrainingState, words: Sequence[str], position: int
+) -> Explanation:
     posterior = model.posteriors(words)[position]
     word = canonical(words[position])
     row = model.index.get(word)
@@ -42,7 +44,7 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
     )
     scores = np.sum(list(parts.values()), axis=0)
     ranked = [k for k in np.lexsort((-scores, -posterior)).tolist() if scores[k] > -np.inf]
-    best, names, limit = ranked[0], model.labels, _limit(basis, word)
+    best, names, limit = ranked[0], model.labels, _limit(state, word)
     confidence = float(model.confidences(np.minimum(1.0, posterior, dtype=np.float64))[best])
     if len(ranked) == 1:
         return Explanation(words[position], names[best], confidence, None, limit, [], [])
@@ -50,16 +52,16 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
     pair = [best, ranked[1]]
     weights = {cause: _lead(values, pair) for cause, values in parts.items()}
     own, prototypes = sum(weights.values()), []
-    if row is not None and basis.space and row < len(basis.space.groups) and basis.spread.cues:
-        weights, prototypes = _spread_parts(basis, row, pair), _influences(basis, row, pair)
-        if row in basis.evidence.tallied:
-            tallies = basis.evidence.tallies[basis.evidence.tallied == row][0]
+    if row is not None and state.space and row < len(state.space.groups) and state.spread.features:
+        weights, prototypes = _spread_parts(state, row, pair), _influences(state, row, pair)
+        if row in state.evidence.tallied:
+            tallies = state.evidence.tallies[state.evidence.tallied == row][0]
             cause = "labelled sentences: " + ", ".join(
                 f"{tallies[k]:.0f}× {names[k]}" for k in pair
             )
             weights[cause] = own - sum(weights.values())
         own = sum(weights.values())
-    elif row is not None and basis.space is None:
+    elif row is not None and state.space is None:
         spelt = {cause: _lead(values, pair) for cause, values in model.guess_parts(word).items()}
         weights = spelt | {
             "the word itself, and the prototypes it resembles": own - sum(spelt.values())
@@ -72,48 +74,48 @@ def explain(model: TagModel, basis: Basis, words: Sequence[str], position: int) 
     )
 
 
-def _limit(basis: Basis, word: str) -> str | None:
-    knowledge = basis.knowledge
+def _limit(state: TrainingState, word: str) -> str | None:
+    knowledge = state.knowledge
     if word in knowledge.dictionary:
         return "the dictionary allows " + ", ".join(knowledge.dictionary[word])
     listed = [label.name for label in knowledge.prototypes.labels.values() if word in label.words]
     return "it is a prototype of " + ", ".join(listed) if listed else None
 
 
-def _spread_parts(basis: Basis, row: int, pair: list[int]) -> dict[str, float]:
-    """The network is linear around one word and label, so each cue's part is exact."""
-    assert basis.space and basis.spread.cues
+def _spread_parts(state: TrainingState, row: int, pair: list[int]) -> dict[str, float]:
+    """The network is linear around one word and label, so each feature's part is exact."""
+    assert state.space and state.spread.features
     network = fitted_networks("tag")[-1]
-    names, cues = basis.spread.cues.arrays(slice(row, row + 1))
-    active = network.hidden(cues)[:, pair, 0] != 0
+    names, features = state.spread.features.arrays(slice(row, row + 1))
+    active = network.hidden(features)[:, pair, 0] != 0
     slopes = network.weights["pairs"] @ (network.weights["output"][:, None] * active)
     weights: defaultdict[str, float] = defaultdict(float)
-    for name, part in zip(names["pairs"], slopes * cues["pairs"][:, pair, 0], strict=True):
-        if name in _CUE_MEANINGS:
-            weights[_CUE_MEANINGS[name]] += float(part[0] - part[1])
-    if basis.evidence.patterns:
+    for name, part in zip(names["pairs"], slopes * features["pairs"][:, pair, 0], strict=True):
+        if name in _FEATURE_MEANINGS:
+            weights[_FEATURE_MEANINGS[name]] += float(part[0] - part[1])
+    if state.evidence.patterns:
         weights["a pattern in the list"] = _lead(
-            pattern_scores(basis.space, basis.evidence, slice(row, row + 1))[0], pair
+            pattern_scores(state.space, state.evidence, slice(row, row + 1))[0], pair
         )
-    if basis.spread.outside is not None:
-        weights["its pretrained vector"] = _lead(basis.spread.outside[row], pair)
-    if basis.spread.unvoted is not None:
-        change = basis.spread.scores[row] - basis.spread.unvoted[row]
+    if state.spread.pretrained is not None:
+        weights["its pretrained vector"] = _lead(state.spread.pretrained[row], pair)
+    if state.spread.unvoted is not None:
+        change = state.spread.scores[row] - state.spread.unvoted[row]
         weights["its translations, and those of words like it"] = _lead(change, pair)
-    weights[_SIZES] = _lead(basis.spread.scores[row], pair) - sum(weights.values())
+    weights[_SIZES] = _lead(state.spread.scores[row], pair) - sum(weights.values())
     return dict(weights)
 
 
-def _influences(basis: Basis, row: int, pair: list[int]) -> list[Influence]:
-    regression = basis.spread.regression
-    assert basis.space and regression
+def _influences(state: TrainingState, row: int, pair: list[int]) -> list[Influence]:
+    regression = state.spread.regression
+    assert state.space and regression
     # The regression's scores are a weighted sum of the examples' labels; these are the weights.
     shares = np.linalg.solve(regression.gram, regression.kernel(slice(row, row + 1))[:, 0])
     weights = shares * (regression.targets[:, pair[0]] - regression.targets[:, pair[1]])
     return [
         Influence(
-            basis.space.lexicon.words[regression.examples[i]],
-            basis.evidence.labels[pair[int(weights[i] < 0)]],
+            state.space.lexicon.words[regression.examples[i]],
+            state.evidence.labels[pair[int(weights[i] < 0)]],
             float(weights[i]),
         )
         for i in np.argsort(-np.abs(weights), kind="stable")[:_PROTOTYPES_SHOWN]

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fewform import progress
 from fewform.chain.inference import Chain, emission_table
 from fewform.data.corpus import Corpus, cut
-from fewform.learn.lexicon import Lexicon, written_shapes
-from fewform.learn.matrices import row_sums
+from fewform.runtime import progress
+from fewform.runtime.matrices import row_sums
 from fewform.tag.evidence import Evidence, pattern_matches
 from fewform.tag.model import LONGEST_SEQUENCE, PATTERN_BONUS, TagModel
 from fewform.tag.settings import TaggerSettings
 from fewform.tag.tokens import spelling_scores
+from fewform.words.lexicon import Lexicon, written_shapes
 
 _SMOOTHING = 0.01
 _STARTING_NOISE = 0.1
@@ -20,7 +20,7 @@ _LEAST_GAIN = 1e-4
 def train(corpus: Corpus, evidence: Evidence, settings: TaggerSettings) -> TagModel:
     """Labelled sentences add their counts to those that the text is expected to have."""
     size, labels = len(corpus.words), len(evidence.labels)
-    is_allowed = evidence.limited(np.zeros((0, labels), np.float32)) == 0
+    is_allowed = evidence.constrained(np.zeros((0, labels), np.float32)) == 0
     given = _SMOOTHING * is_allowed.astype(np.float32)
     given[evidence.tallied] += evidence.tallies
     noise = np.random.default_rng(settings.seed).normal(0, _STARTING_NOISE, given.shape)
@@ -30,7 +30,7 @@ def train(corpus: Corpus, evidence: Evidence, settings: TaggerSettings) -> TagMo
     bounds, previous = cut(corpus.bounds, LONGEST_SEQUENCE), -np.inf
     with progress.step("Fitting the HMM", settings.iterations) as advance:
         for _ in range(settings.iterations):
-            scores = evidence.limited(np.log(counts / counts.sum(axis=0) + 1e-30))
+            scores = evidence.constrained(np.log(counts / counts.sum(axis=0) + 1e-30))
             emissions, offsets = emission_table(scores)
             found = Chain(np.log(pairs / row_sums(pairs))).marginals(
                 emissions, corpus.ids, bounds, corpus.ids, np.ones(len(bounds) - 1, np.float32)
@@ -51,7 +51,7 @@ def train(corpus: Corpus, evidence: Evidence, settings: TaggerSettings) -> TagMo
     return TagModel(
         evidence.labels,
         evidence.words,
-        evidence.limited(np.log(guesses + np.float32(1e-30)) + bonus),
+        evidence.constrained(np.log(guesses + np.float32(1e-30)) + bonus),
         features,
         feature_scores,
         0.0,

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform import store
 from fewform.chain.inference import Chain, potentials
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import cut
 from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
-from fewform.learn.spelling import TEMPLATES, Spellings, describe
+from fewform.model import store
 from fewform.tag.evidence import pattern_matches
 from fewform.tag.lookup import Lookup
+from fewform.words.spelling import TEMPLATES, Spellings, describe
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
 LONGEST_SEQUENCE = 2000

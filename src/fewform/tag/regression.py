@@ -10,9 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.network import Rows
-from fewform.learn.space import OUTSIDE, WordSpace
+from fewform.nn.network import Rows
 from fewform.tag.evidence import Evidence
+from fewform.words.space import PRETRAINED, WordSpace
 
 RIDGE = 1.1
 
@@ -22,7 +22,7 @@ _VIEWS_IN_THE_EXPONENT = {
     "company": 0.45,
     "prefix": 0.5,
     "suffix": 0.3,
-    OUTSIDE: 0.6,
+    PRETRAINED: 0.6,
 }
 _GROUPS_IN_THE_EXPONENT = {"shape": 0.35, "prefix1": 0.3, "suffix1": 0.2}
 _VIEWS_ADDED = {
@@ -32,7 +32,7 @@ _VIEWS_ADDED = {
     "prefix": 0.06,
     "class": 0.04,
     "paradigm": 0.055,
-    OUTSIDE: 0.2,
+    PRETRAINED: 0.2,
 }
 _SHAPE_ADDED, _CLASSES_ADDED, _ALTERNATIONS_ADDED = 0.2, 0.05, 0.1
 # Solving takes cubic time, so much evidence is represented by each label's commonest words.

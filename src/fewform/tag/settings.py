@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fewform.data.prototypes import MAX_LABELS
-from fewform.estimator import Settings, setting
+from fewform.model.settings import Settings, setting
 
 METHODS = ("spread", "mrf", "hmm")
 

@@ -9,23 +9,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewform import progress
 from fewform.data.arrays import Floats
-from fewform.learn.matrices import softmax
-from fewform.learn.network import Cues, fitted_networks
-from fewform.learn.outside import Ridge
-from fewform.learn.space import OUTSIDE, WordSpace
-from fewform.learn.spelling import Shape
-from fewform.tag.cues import beliefs, first_cues, second_cues
+from fewform.nn.network import Features, fitted_networks
+from fewform.runtime import progress
+from fewform.runtime.matrices import softmax
 from fewform.tag.evidence import Evidence, pattern_matches
+from fewform.tag.features import beliefs, first_features, second_features
 from fewform.tag.model import PATTERN_BONUS
 from fewform.tag.regression import Regression
+from fewform.words.pretrained import Ridge
+from fewform.words.space import PRETRAINED, WordSpace
+from fewform.words.spelling import Shape
 
 _CLOSED_PENALTY = 2.0
 _NO_EXAMPLE_PENALTY = 8.0
 _WORD_AS_MARK_PENALTY = 5.0
 _OWN_GROUP_SCORE = 6.0
-_OUTSIDE_ROUNDS, _OUTSIDE_TRUST = 3, ((0.36, 0.52), (0.0, 2.5))
+_PRETRAINED_ROUNDS, _PRETRAINED_TRUST = 3, ((0.36, 0.52), (0.0, 2.5))
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Spread:
     scores: Floats
     """Words × labels of log odds."""
     regression: Regression | None = None
-    cues: Cues | None = None
+    features: Features | None = None
     """Of the second round."""
-    outside: Floats | None = None
+    pretrained: Floats | None = None
     """The part of the scores that pretrained vectors added, if there are any."""
     unvoted: Floats | None = None
     """The scores before links to a translation changed them, if there are any."""
@@ -49,26 +49,30 @@ def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:
     first_network, second_network = fitted_networks("tag")
     with progress.step("Spreading labels", 2) as advance:
         regression, told = Regression(space, evidence), _told(space, evidence)
-        first = first_cues(space, evidence, regression)
+        first = first_features(space, evidence, regression)
         scores = first_network.scores(first, workers) + told
         advance(1)
-        second = second_cues(first, space, evidence, scores)
+        second = second_features(first, space, evidence, scores)
         scores = second_network.scores(second, workers) + told
-        outside = _outside_scores(space, evidence, scores) if OUTSIDE in space.view_widths else None
-        return Spread(scores if outside is None else scores + outside, regression, second, outside)
+        pretrained = (
+            _pretrained_scores(space, evidence, scores) if PRETRAINED in space.view_widths else None
+        )
+        return Spread(
+            scores if pretrained is None else scores + pretrained, regression, second, pretrained
+        )
 
 
-def _outside_scores(space: WordSpace, evidence: Evidence, scores: Floats) -> Floats:
+def _pretrained_scores(space: WordSpace, evidence: Evidence, scores: Floats) -> Floats:
     """What the guesses for other words say through pretrained vectors.
 
     Vectors that explain little of the guesses do not know the language, and count for little.
     """
     weights = space.lexicon.counts**0.3
     weights[evidence.examples] *= 5
-    ridge, added, trust = Ridge(space.view(OUTSIDE), weights), np.zeros_like(scores), None
-    for _ in range(_OUTSIDE_ROUNDS):
+    ridge, added, trust = Ridge(space.view(PRETRAINED), weights), np.zeros_like(scores), None
+    for _ in range(_PRETRAINED_ROUNDS):
         lifts, explained = ridge.lifts(beliefs(softmax(1.5 * (scores + added)), evidence), 0.5)
-        trust = float(np.interp(explained, *_OUTSIDE_TRUST)) if trust is None else trust
+        trust = float(np.interp(explained, *_PRETRAINED_TRUST)) if trust is None else trust
         added = trust * np.log(lifts)
     return added
 

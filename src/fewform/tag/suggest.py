@@ -6,9 +6,9 @@ import numpy as np
 
 from fewform.data.advice import Doubt, Suggestion
 from fewform.data.arrays import Floats, Ids
-from fewform.learn.matrices import softmax
-from fewform.tag.basis import Basis
+from fewform.runtime.matrices import softmax
 from fewform.tag.regression import RIDGE, Kernel
+from fewform.tag.state import TrainingState
 
 _CANDIDATES = 1500
 _SIMILAR = 6
@@ -19,13 +19,13 @@ _DOUBTED_LEAD = 0.14
 
 
 def suggestions(
-    basis: Basis, wanted: int, without: frozenset[str] = frozenset()
+    state: TrainingState, wanted: int, without: frozenset[str] = frozenset()
 ) -> list[Suggestion]:
     """The most useful first, each chosen as if those before it had been answered."""
-    space, evidence = basis.needed_space("suggesting"), basis.evidence
-    regression = basis.spread.regression
+    space, evidence = state.needed_space("suggesting"), state.evidence
+    regression = state.spread.regression
     words, counts = space.lexicon.words, space.lexicon.counts
-    chances = softmax(basis.spread.scores)
+    chances = softmax(state.spread.scores)
     guesses, sureness = chances.argmax(axis=1).astype(np.int32), chances.max(axis=1)
     stakes = (counts * (1 + _LEAST_DOUBT - sureness)).astype(np.float32)
     is_open = np.ones(len(words), np.bool_)
@@ -88,12 +88,12 @@ def _most_telling(covariance: Floats, stakes: Floats, wanted: int) -> list[int]:
     return picked
 
 
-def doubts(basis: Basis) -> list[Doubt]:
+def doubts(state: TrainingState) -> list[Doubt]:
     """Prototypes that are more like another label's examples than their own, clearest first."""
-    words, regression = basis.needed_space("suggesting").lexicon.words, basis.spread.regression
+    words, regression = state.needed_space("suggesting").lexicon.words, state.spread.regression
     if regression is None:
         return []
-    labels, listed = basis.evidence.labels, basis.knowledge.prototypes.labels_by_word()
+    labels, listed = state.evidence.labels, state.knowledge.prototypes.labels_by_word()
     lengths = np.sqrt(regression.gram.diagonal() - RIDGE)
     cosines = regression.gram / np.outer(lengths, lengths)
     np.fill_diagonal(cosines, 0)

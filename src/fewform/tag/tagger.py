@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from fewform.annotator import token_accuracy
 from fewform.errors import warn
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
 from fewform.formats.lines import FilePath
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text
-from fewform.learn.parallel import single_threaded_blas
-from fewform.learn.remote import Executor, using
+from fewform.model.base import token_accuracy
+from fewform.runtime.parallel import single_threaded_blas
+from fewform.runtime.remote import Executor, using
 from fewform.tag.base import BaseTagger
 from fewform.tag.checks import check_knowledge
 from fewform.tag.evidence import Evidence
@@ -58,12 +58,13 @@ class Tagger(TaggerSettings, BaseTagger):
             corpus, sentences = self.read_corpus(text, first, extra_text)
             if len(corpus.ids) < _LITTLE_TEXT:
                 warn(f"the text has only {len(corpus.ids):,} tokens. Expect little below 20,000.")
-            outside = self.read_outside(corpus, vectors, encoder, self.method == "spread")
+            pretrained = self.read_pretrained(corpus, vectors, encoder, self.method == "spread")
             if self.method == "spread":
-                return self._learn_from(corpus, knowledge, self.classes, outside)
+                return self._learn_from(corpus, knowledge, self.classes, pretrained)
 
-        from fewform.tag import hmm, mrf
-        from fewform.tag.basis import Basis
+        from fewform.tag import hmm
+        from fewform.tag.paper import mrf
+        from fewform.tag.state import TrainingState
 
         check_knowledge(knowledge, corpus, self.tokenizer.words)
         evidence = Evidence.of(knowledge, corpus, self.classes)
@@ -73,7 +74,7 @@ class Tagger(TaggerSettings, BaseTagger):
                 self.model_ = mrf.train(corpus, sentences, evidence, given, self)
             else:
                 self.model_ = hmm.train(corpus, evidence, self)
-        self._source = Basis(knowledge)
+        self._source = TrainingState(knowledge)
         return self
 
     def score(self, text: Text, y: Iterable[Sequence[str]] | None = None) -> float:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from fewform.data.arrays import Floats
-from fewform.learn.lexicon import Lexicon
-from fewform.learn.matrices import one_hot, row_sums, softmax, with_boundary
-from fewform.learn.space import WordSpace
-from fewform.learn.spelling import Shape
-from fewform.tag.cues import beliefs
+from fewform.runtime.matrices import one_hot, row_sums, softmax, with_boundary
 from fewform.tag.evidence import Evidence
+from fewform.tag.features import beliefs
 from fewform.tag.model import TagModel
+from fewform.words.lexicon import Lexicon
+from fewform.words.space import WordSpace
+from fewform.words.spelling import Shape
 
 # Each pair of weights runs from no labelled sentences to many.
 # Guessed labels give blurred transitions, which count for less than observed ones.
@@ -45,7 +45,7 @@ def token_model(
 ) -> TagModel:
     guesses = beliefs(softmax(scores), evidence)
     if is_voted:
-        guesses = softmax(evidence.limited(scores)[: len(scores)])
+        guesses = softmax(evidence.constrained(scores)[: len(scores)])
     pooled = space.surroundings.pooled(guesses)
     pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
     labelled = float(evidence.pairs.sum())
@@ -69,7 +69,7 @@ def token_model(
     return TagModel(
         evidence.labels,
         evidence.words,
-        evidence.limited(word_scores),
+        evidence.constrained(word_scores),
         features,
         feature_scores,
         _TWIN_WEIGHT,

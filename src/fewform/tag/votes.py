@@ -11,12 +11,12 @@ from scipy import sparse
 
 from fewform.data.arrays import Doubles, Floats
 from fewform.data.knowledge import Knowledge
-from fewform.learn.matrices import one_hot, row_sums, softmax
-from fewform.learn.optimize import minimise
-from fewform.learn.space import WordSpace
-from fewform.learn.spelling import Shape
+from fewform.nn.lbfgs import minimise
+from fewform.runtime.matrices import one_hot, row_sums, softmax
 from fewform.tag.evidence import Evidence
 from fewform.tag.spread import Spread, spread
+from fewform.words.space import WordSpace
+from fewform.words.spelling import Shape
 
 _EXAMPLES = 8
 _SPREAD_WEIGHT = 0.6
@@ -59,7 +59,7 @@ def spread_votes(
     bias = np.float32(_RATE_PENALTY) * np.log(rates) - _unlisted(space, knowledge, counts, labels)
     links = row_sums(counts)
     reliability = np.minimum((links + 0.6) / (chances + 1), 2) ** 1.4
-    is_allowed = np.isfinite(evidence.limited(counts)[:size])
+    is_allowed = np.isfinite(evidence.constrained(counts)[:size])
     shares = _normalised((counts * is_allowed * rates**_RATE_POWER) ** 1.3)
 
     stakes = counts * shares**6 * reliability * (bias > -_UNLISTED_PENALTY) * (shares > 0.6)

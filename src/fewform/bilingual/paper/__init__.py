@@ -1,0 +1,1 @@
+"""The model of Chen, Dyer, Cohen and Smith (2011)."""

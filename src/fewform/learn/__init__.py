@@ -1,1 +1,0 @@
-"""What can be learnt about words without labels, and the tools that learners share."""

@@ -1,0 +1,1 @@
+"""What every model shares: its base class, its settings and its file."""

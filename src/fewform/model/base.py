@@ -1,0 +1,235 @@
+"""What every model does: annotate a stream of sentences, and save itself."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from fewform.data.advice import Doubt, Suggestion
+from fewform.data.arrays import Floats, Longs
+from fewform.data.bulk import without_collection
+from fewform.data.contexts import contexts_of
+from fewform.data.corpus import Corpus, Spelt
+from fewform.data.knowledge import Knowledge
+from fewform.data.prototypes import Prototypes
+from fewform.data.sentence import Sentence
+from fewform.errors import InputError
+from fewform.formats import evidence as evidence_format
+from fewform.formats.lines import FilePath
+from fewform.formats.parts import Part, parts_of, sentences_of
+from fewform.formats.reading import Text, describe, read
+from fewform.model import store
+from fewform.model.settings import Settings
+from fewform.runtime import progress
+from fewform.runtime.parallel import single_threaded_blas
+from fewform.runtime.remote import Executor, remote_map
+from fewform.text.tokenizer import Tokenizer
+
+M = TypeVar("M")
+Content = tuple[dict[str, Any], dict[str, NDArray[Any]]]
+
+_EXAMPLES = 3
+_CHARACTERS_READ_AT_ONCE = 1_000_000
+
+
+@dataclass(kw_only=True, eq=False)
+class Annotator(Settings, ABC, Generic[M]):
+    """Wherever a model takes text, that is a path, a `TextFile`, or an iterable of raw strings,
+    token lists, `Path`s and `TextFile`s. A string on its own is a path.
+    """
+
+    KIND: ClassVar[str]
+    LAYER: ClassVar[str]
+    """What it adds to a sentence: "tags", "fields", "morphs" or "trees"."""
+    CHARACTERS_IN_A_PART: ClassVar[int] = 100_000
+
+    def annotate(self, text: Text, executor: Executor | None = None) -> Iterator[Sentence]:
+        """Yields each sentence with what the model finds in it, reading as it goes."""
+        return Pipeline([self]).annotate(text, executor)
+
+    @abstractmethod
+    def annotate_in_place(self, sentences: list[Sentence]) -> None: ...
+
+    @property
+    @abstractmethod
+    def labels_(self) -> list[str]: ...
+
+    @abstractmethod
+    def summary(self) -> str:
+        """What was learnt, in a few words."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file, which `fewform.load` opens. A failure leaves an older file as it was."""
+        self.check()
+        values, arrays = self._content()
+        values |= {"settings": self.stored_settings()}
+        store.write(path, store.Stored(self.KIND, values, arrays))
+
+    @classmethod
+    def from_stored(cls, stored: store.Stored) -> Self:
+        """Raises ValueError, LookupError or TypeError unless the parts fit together."""
+        model = cls(**stored.values["settings"])
+        model.check()
+        model._restore(stored)
+        return model
+
+    @abstractmethod
+    def _content(self) -> Content: ...
+
+    @abstractmethod
+    def _restore(self, stored: store.Stored) -> None: ...
+
+    def _repr_html_(self) -> str | None:
+        from fewform.report.page import make_report
+
+        return make_report(self)._repr_html_() if hasattr(self, "model_") else None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            None, TargetTags(required=False), input_tags=InputTags(two_d_array=False, string=True)
+        )
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.unit, self.word_characters)
+
+    @property
+    def fitted(self) -> M:
+        if not hasattr(self, "model_"):
+            name = type(self).__name__
+            raise AttributeError(f"this {name} is not fitted. Call fit, or use fewform.load.")
+        self.model_: M
+        return self.model_
+
+    def read_corpus(
+        self, text: Text, first: Sequence[Sentence] = (), extra_text: Text | None = None
+    ) -> tuple[Corpus, int]:
+        """All three as one corpus, and how many of its sentences come before the extra text."""
+        sentences, reader = 0, _Reader(self.tokenizer)
+
+        def spelt(text: Text) -> Iterator[Spelt]:
+            return remote_map(reader, parts_of(text, self.tokenizer, _CHARACTERS_READ_AT_ONCE), 1)
+
+        def counted(advance: progress.Advance) -> Iterator[Spelt]:
+            nonlocal sentences
+            yield reader(list(first))
+            for part in spelt(text):
+                sentences += len(part.lengths)
+                advance(len(part.ids))
+                yield part
+            if not sentences:
+                message = "holds no words. Give some text to learn from."
+                raise InputError(message, describe(text, "the text"))
+            yield from spelt(extra_text or ())
+
+        with progress.step("Reading tokens") as advance:
+            return Corpus.joined(counted(advance)), len(first) + sentences
+
+    def read_pretrained(
+        self, corpus: Corpus, vectors: FilePath | None, encoder: str | None, is_default: bool
+    ) -> Floats | None:
+        if vectors is None and encoder is None:
+            return None
+        if not is_default:
+            raise InputError("vectors and encoders need the default method. Leave out --method.")
+        from fewform.words.pretrained import pretrained_vectors
+
+        with single_threaded_blas():
+            return pretrained_vectors(corpus, vectors, encoder, self.seed)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    tokenizer: Tokenizer
+
+    def __call__(self, part: Part) -> Spelt:
+        return Spelt.of(sentence.words for sentence in sentences_of(part, self.tokenizer))
+
+
+@dataclass(kw_only=True, eq=False)
+class Refinable(Annotator[M]):
+    """A model that asks about words, and relearns from a changed prototype list."""
+
+    @property
+    @abstractmethod
+    def knowledge_(self) -> Knowledge: ...
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.knowledge_.tallies.words)
+
+    def suggest(
+        self, n: int = 25, text: Text | None = None, without: Iterable[str] = ()
+    ) -> list[Suggestion]:
+        """Up to `n` words whose labels would help most, with examples from `text` if given."""
+        found = self._questions(max(n, 0), frozenset(without))
+        if text is not None:
+            words = [suggestion.word for suggestion in found]
+            contexts = contexts_of(read(text, self.tokenizer), words, _EXAMPLES)
+            for suggestion in found:
+                suggestion.examples = contexts[suggestion.word]
+        return found
+
+    @abstractmethod
+    def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]: ...
+
+    def doubts(self) -> list[Doubt]:
+        """The prototypes that look as if they belonged under another label."""
+        return []
+
+    def choices(self, word: str) -> list[str]:
+        """The answers to offer for a word."""
+        return self.knowledge_.labels()
+
+    def entry(self, word: str, answer: str) -> tuple[str, str]:
+        """The label and the word that an answer adds to the prototype list."""
+        return answer, word
+
+    @abstractmethod
+    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
+        """Relearns with this list in place of its own. Other evidence stays."""
+
+    @abstractmethod
+    def guesses(self) -> tuple[list[str], Longs, list[str]]:
+        """The training text's words, their counts, and the likeliest answer for each."""
+
+
+def token_accuracy(model: Any, text: Text, y: Iterable[Sequence[str]] | None) -> float:
+    """Against `y`, or against the labels that `text` has."""
+    from fewform.score.tags import score_tags
+
+    given = text if y is None else evidence_format.paired(text, y, None)
+    gold = evidence_format.load(None, given, None, model.LAYER == "fields")[1]  # type: ignore[arg-type]
+    return score_tags(gold, model.annotate(gold)).accuracy
+
+
+class Pipeline:
+    """Several models over one text. The first one's settings split it."""
+
+    def __init__(self, models: Iterable[Annotator[Any]]) -> None:
+        self.models = list(models)
+        self.layers: Mapping[str, list[str]] = {m.LAYER: m.labels_ for m in self.models}
+        if not self.models or len(self.layers) < len(self.models):
+            raise InputError("give one or more models, with no two that find the same thing.")
+
+    def annotate(self, text: Text, executor: Executor | None = None) -> Iterator[Sentence]:
+        """Yields each sentence with what all the models find in it, reading as it goes."""
+        return chain.from_iterable(remote_map(self, self.parts(text), 1, executor))
+
+    def parts(self, text: Text) -> Iterator[Part]:
+        size = min(model.CHARACTERS_IN_A_PART for model in self.models)
+        return parts_of(text, self.models[0].tokenizer, size)
+
+    @without_collection()
+    def __call__(self, part: Part) -> list[Sentence]:
+        sentences = sentences_of(part, self.models[0].tokenizer)
+        # A tagger's labels are the ones that stay.
+        for model in sorted(self.models, key=lambda model: model.LAYER == "tags"):
+            model.annotate_in_place(sentences)
+        return sentences

@@ -1,0 +1,1 @@
+"""Small networks, and the optimisers of all learners."""

@@ -1,0 +1,1 @@
+"""The model of Haghighi and Klein (2006)."""
