@@ -14,6 +14,7 @@ import numpy as np
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import canonical
+from fewform.data.privacy import COMMON, masked
 from fewform.errors import InputError
 
 _BLOCK = 4_000_000
@@ -86,6 +87,16 @@ class Corpus(Vocabulary):
     @property
     def lengths(self) -> list[int]:
         return list(np.diff(self.bounds).tolist())
+
+    def respelt(self, spellings: Iterable[str]) -> "Corpus":
+        """With these in place of its words. Those that are alike become one."""
+        words = list(spellings)
+        return self if words == self.words else self.joined([Spelt(words, self.ids, self.lengths)])
+
+    def masked(self) -> "Corpus":
+        """With each rare private word in its masked form."""
+        common = int(np.sum(self.counts >= COMMON))
+        return self.respelt([*self.words[:common], *map(masked, self.words[common:])])
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(json.dumps(self.words).encode())
