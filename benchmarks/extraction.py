@@ -15,13 +15,14 @@ from accuracy import text_of, words_in
 from common import Table, compared, fewform_cost, one_core, row, seconds, some
 
 from fewform import FieldExtractor, Sentence, TextFile, score_fields
-from fewform.data.patterns import outline
+from fewform.data.shapes import outline
 
 WANTED = "AUTHOR", "EMAIL", "PHONE", "DATE"
 
 
 def sets_in(data: Path) -> list[Path]:
-    return some(sorted(path.parent for path in data.glob("fields/*/prototypes.txt")))
+    """The sets whose records are rows of fields, which have both prototype lists."""
+    return some(sorted(path.parent for path in data.glob("fields/*/prototypes-distinctive.txt")))
 
 
 def records(path: Path) -> list[Sentence]:
