@@ -8,6 +8,7 @@ from fewform.runtime import progress
 from fewform.runtime.matrices import row_sums
 from fewform.tag.evidence import Evidence, pattern_matches
 from fewform.tag.model import LONGEST_SEQUENCE, PATTERN_BONUS, TagModel
+from fewform.tag.paper.features import allowed_labels
 from fewform.tag.settings import TaggerSettings
 from fewform.tag.tokens import spelling_scores
 from fewform.words.lexicon import Lexicon, written_shapes
@@ -20,8 +21,7 @@ _LEAST_GAIN = 1e-4
 def train(corpus: Corpus, evidence: Evidence, settings: TaggerSettings) -> TagModel:
     """Labelled sentences add their counts to those that the text is expected to have."""
     size, labels = len(corpus.words), len(evidence.labels)
-    is_allowed = evidence.constrained(np.zeros((0, labels), np.float32)) == 0
-    given = _SMOOTHING * is_allowed.astype(np.float32)
+    given = _SMOOTHING * allowed_labels(evidence).astype(np.float32)
     given[evidence.tallied] += evidence.tallies
     noise = np.random.default_rng(settings.seed).normal(0, _STARTING_NOISE, given.shape)
     counts, pairs = given * np.exp(noise, dtype=np.float32), evidence.pairs + _SMOOTHING

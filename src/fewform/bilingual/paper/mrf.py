@@ -18,11 +18,12 @@ from fewform.bilingual.paper.gibbs import Graph, State, Weights, sweep
 from fewform.bilingual.projection import Labelled, Ties
 from fewform.bilingual.settings import BilingualSettings
 from fewform.data.arrays import Doubles, Flags, Ids, Longs
+from fewform.nn.adagrad import AdaGrad
 from fewform.runtime import progress
-from fewform.runtime.matrices import Sparse, one_hot
+from fewform.runtime.matrices import one_hot
 from fewform.tag.evidence import Evidence
 from fewform.tag.model import TagModel
-from fewform.words.spelling import Spellings
+from fewform.tag.paper.features import WordFeatures, allowed_labels
 
 _TEMPLATES = "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "capital", "digit"
 # Links start by favouring labels of one name. Without that, a tagged source would name nothing.
@@ -38,8 +39,7 @@ class Part:
     labels: list[str]
     rows: Ids
     allowed: Flags
-    features: Sparse
-    values: dict[str, list[str]]
+    features: WordFeatures
     evidence: Evidence | None = None
 
     @classmethod
@@ -47,18 +47,21 @@ class Part:
         size = len(given.labels)
         rows = np.where(given.chances.any(axis=1), given.chances.argmax(axis=1), size)
         allowed = np.vstack([np.eye(size, dtype=np.bool_), np.ones(size, np.bool_)])
-        features = one_hot(np.arange(size + 1))
-        return cls(given.side, given.labels, rows.astype(np.int32), allowed, features, {})
+        features = WordFeatures(one_hot(np.arange(size + 1)), {})
+        return cls(given.side, given.labels, rows.astype(np.int32), allowed, features)
 
     @classmethod
     def untagged(cls, side: Side, evidence: Evidence) -> "Part":
-        spellings, values, blocks = Spellings(evidence.words), {}, []
-        for template in _TEMPLATES:
-            numbers, values[template] = spellings.numbered(template)
-            blocks.append(one_hot(numbers))
-        features = sparse.hstack([*blocks, one_hot(np.arange(len(evidence.words)))], "csr")
-        allowed = evidence.constrained(np.zeros((0, len(evidence.labels)), np.float32)) == 0
-        return cls(side, evidence.labels, side.corpus.ids, allowed, features, values, evidence)
+        every_word = np.arange(len(evidence.words), dtype=np.int32)
+        features = WordFeatures.of(evidence.words, _TEMPLATES, every_word)
+        allowed = allowed_labels(evidence)
+        return cls(side, evidence.labels, side.corpus.ids, allowed, features, evidence)
+
+    def tagger(self, weights: Doubles, transitions: Doubles) -> TagModel | None:
+        """A side that came tagged needs none."""
+        if self.evidence is None:
+            return None
+        return self.features.tagger(self.evidence, weights, transitions)
 
 
 class Field:
@@ -133,16 +136,17 @@ def train(
     """For each part, its tagger unless it came tagged, and the labels inferred for its tokens."""
     field, contrasts = Field(parts, ties, settings.seed), settings.objective == "contrastive"
     names = np.array([name for part in parts for name in (*part.labels, "")])
-    means = [np.zeros((part.features.shape[1], len(part.labels))) for part in parts]
+    means = [np.zeros((part.features.table.shape[1], len(part.labels))) for part in parts]
     means += np.zeros((len(names),) * 2), _SAME_NAME * (names[:, None] == names)
-    theta, squares = [mean.copy() for mean in means], [np.ones_like(mean) for mean in means]
+    theta = [mean.copy() for mean in means]
+    optimisers = [AdaGrad(own, settings.rate) for own in theta]
     observed, other, wordless = map(field.start, [field.observed, field.observed, field.wordless])
     # Swaps leave links as they are, so contrast alone would not tie tags to a tagged source.
     first_steps = settings.iterations * (contrasts and parts[0].evidence is None)
     steps = first_steps + settings.iterations
     with progress.step("Fitting weights", steps) as advance:
         for done in range(steps + 1):
-            scores = [part.features @ own for part, own in zip(parts, theta, strict=False)]
+            scores = [part.features.table @ own for part, own in zip(parts, theta, strict=False)]
             by_option = [own[part.allowed] for part, own in zip(parts, scores, strict=True)]
             weights = Weights(np.concatenate(by_option), theta[-2], theta[-1])
             if done == steps:
@@ -154,24 +158,17 @@ def train(
             else:
                 expected, by_row = _without_words(field, scores, weights, wordless)
             slopes = [
-                part.features.T @ (own - others)
+                part.features.table.T @ (others - own)
                 for part, own, others in zip(parts, field.tables(seen.nodes), by_row, strict=True)
             ]
-            slopes += seen.transitions - expected.transitions, seen.links - expected.links
+            slopes += expected.transitions - seen.transitions, expected.links - seen.links
             if done < first_steps:
                 other.labels[:] = observed.labels
-            for own, mean, square, slope in zip(theta, means, squares, slopes, strict=True):
-                slope -= (own - mean) / settings.variance
-                square += slope**2
-                own += settings.rate * slope / np.sqrt(square)
+            for own, mean, optimiser, slope in zip(theta, means, optimisers, slopes, strict=True):
+                optimiser.step(slope + (own - mean) / settings.variance)
             advance(1)
-    return list(
-        zip(
-            map(_tagger, parts, theta, _blocks(field, theta[-2])),
-            _decoded(field, weights, observed),
-            strict=True,
-        )
-    )
+    taggers = map(Part.tagger, parts, theta, _blocks(field, theta[-2]))
+    return list(zip(taggers, _decoded(field, weights, observed), strict=True))
 
 
 def _without_words(
@@ -197,19 +194,3 @@ def _decoded(field: Field, weights: Weights, state: State) -> list[Labelled]:
         for own, places, first in zip(counts, field.places, field.firsts, strict=False):
             own[np.arange(len(own)), state.labels[places] - first] += 1 / _DECODING_SWEEPS
     return [Labelled(p.side, p.labels, own) for p, own in zip(field.parts, counts, strict=True)]
-
-
-def _tagger(part: Part, weights: Doubles, transitions: Doubles) -> TagModel | None:
-    if part.evidence is None:
-        return None
-    own = weights.astype(np.float32)
-    return TagModel(
-        part.labels,
-        part.evidence.words,
-        part.evidence.constrained(part.features @ own),
-        part.values,
-        own[: sum(map(len, part.values.values()))],
-        0.0,
-        part.evidence.patterns,
-        transitions.astype(np.float32),
-    )

@@ -11,7 +11,6 @@ weights must learn to keep it from other labels, and that carries over to words 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import softmax
 
@@ -23,11 +22,11 @@ from fewform.nn.lbfgs import minimise
 from fewform.runtime import progress
 from fewform.runtime.matrices import Sparse, one_hot
 from fewform.runtime.parallel import ordered_map
-from fewform.tag.evidence import Evidence, pattern_matches
-from fewform.tag.model import PATTERN_BONUS, TagModel
+from fewform.tag.evidence import Evidence
+from fewform.tag.model import TagModel
+from fewform.tag.paper.features import WordFeatures, allowed_labels
 from fewform.tag.paper.similarity import resemblances
 from fewform.tag.settings import MrfSettings
-from fewform.words.spelling import Spellings
 
 MAX_LABELS = 100
 
@@ -172,27 +171,20 @@ def train(
     bounds = cut(corpus.bounds[: sentences + 1], settings.max_length)
     seen, ids = np.unique(corpus.ids[: bounds[-1]], return_inverse=True)
 
-    spellings, values, blocks = Spellings(corpus.words), {_TEMPLATES[0]: list[str]()}, []
-    for template in () if topical else _TEMPLATES:
-        numbers, names = spellings.numbered(template)
-        kept = [number for number in np.unique(numbers[seen]).tolist() if names[number]]
-        values[template] = [names[number] for number in kept]
-        blocks.append(one_hot(numbers)[:, kept])
-    blocks.append(one_hot(np.arange(len(corpus.words)))[:, seen])
+    features = WordFeatures.of(corpus.words, () if topical else _TEMPLATES, seen)
     if settings.similarity and len(evidence.examples):
         with progress.step("Comparing words"):
             prototypes = evidence.examples[:_MOST_PROTOTYPES]
-            blocks.append(resemblances(corpus, prototypes, settings, topical))
-    features = sparse.hstack(blocks, "csr")
+            features = features.extended(resemblances(corpus, prototypes, settings, topical))
 
     # Each word has a row, and each labelled token one of its own.
-    allowed = evidence.constrained(np.zeros((0, labels), np.float32))[seen] == 0
+    allowed = allowed_labels(evidence)[seen]
     positions = np.array([i for i, label in enumerate(given) if label], np.int64)
     held = np.array([[label == name for name in evidence.labels] for label in given if label])
     row_words = np.append(np.arange(len(seen)), ids[positions]).astype(np.int32)
     ids[positions] = len(seen) + np.arange(len(positions))
     likelihood = Likelihood(
-        features[seen],
+        features.table[seen],
         row_words,
         np.vstack([allowed, held.reshape(-1, labels).astype(np.bool_)]),
         ids.astype(np.int32),
@@ -200,19 +192,7 @@ def train(
         settings.variance,
         settings.workers,
     )
-    nodes, trigrams = likelihood.unpack(_fit(likelihood, settings))
-    word_scores = features @ nodes
-    word_scores += PATTERN_BONUS * pattern_matches(evidence.patterns, corpus.words, labels)
-    return TagModel(
-        evidence.labels,
-        evidence.words,
-        evidence.constrained(word_scores),
-        values,
-        nodes[: sum(map(len, values.values()))],
-        0.0,
-        evidence.patterns,
-        trigrams.astype(np.float32),
-    )
+    return features.tagger(evidence, *likelihood.unpack(_fit(likelihood, settings)))
 
 
 def _fit(likelihood: Likelihood, settings: MrfSettings) -> Doubles:
