@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewform.data.corpus import Corpus
+from fewform.data.shapes import Shape, outline, shape_of, sized_shape
 from fewform.words import clusters, neighbours
 from fewform.words.lexicon import INITIAL, RAISED
 from fewform.words.space import WordSpace
-from fewform.words.spelling import Shape
 
 
 def test_a_corpus_joins_unicode_forms_and_sorts_by_count():
@@ -90,3 +90,28 @@ def test_a_tiny_text_still_has_classes():
     space = WordSpace.of(Corpus.of(map(str.split, text)), groups=8)
     group_of = dict(zip(space.lexicon.words, space.groups, strict=True))
     assert len({group_of[word] for word in ("the", "dog", "runs", ".")}) == 4
+
+
+@pytest.mark.parametrize(
+    ("word", "outlined", "shape"),
+    [
+        ("McDonald's", "XxXx'x", Shape.CAPITALISED),
+        ("U.S.", "X.X.", Shape.UPPER),
+        ("A", "X", Shape.CAPITALISED),
+        ("e\u0301te\u0301", "x", Shape.LOWER),
+        ("हिन्दी", "x", Shape.LOWER),
+        ("٣.٥٠", "9.9", Shape.NUMBER),
+        ("B2b", "X9x", Shape.MIXED),
+        ("...", ".", Shape.PUNCTUATION),
+        ("(€)", "(€)", Shape.SYMBOL),
+    ],
+)
+def test_a_word_has_an_outline_and_a_coarse_shape(word, outlined, shape):
+    assert (outline(word), shape_of(word)) == (outlined, shape)
+
+
+def test_a_sized_shape_tells_lengths_years_and_punctuation():
+    wanted = {"7": "9", "2024": "1999", "4096": "9999", "12345678": "999999", "3rd": "9x"}
+    wanted |= {"A4": "x9", "I": "X", "NASA": "XXX", "Bo": "Xx", "Paris": "Xxxx", "place": "xxx"}
+    wanted |= {"؟": "!", "。": ".", "«": "“", "£": "$", "~": "*"}
+    assert {piece: sized_shape(piece) for piece in wanted} == wanted

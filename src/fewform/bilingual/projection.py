@@ -10,10 +10,10 @@ from fewform.chain.inference import Chain, emission_table
 from fewform.data.arrays import Flags, Floats, Longs
 from fewform.data.knowledge import Votes
 from fewform.data.links import Links
+from fewform.data.shapes import Shape
 from fewform.runtime.matrices import one_hot, row_sums
 from fewform.tag.model import TagModel
 from fewform.words.lexicon import written_shapes
-from fewform.words.spelling import Shape
 
 _SAME_SPELLING = 3.0
 _LEAST_VOTE = 0.02

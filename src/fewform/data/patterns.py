@@ -1,22 +1,14 @@
 """Patterns that stand for many words in a prototype list."""
 
-from itertools import groupby
 from typing import NamedTuple
-from unicodedata import category
 
 from fewform.data.forms import folded
+from fewform.data.shapes import outline as outline
 
 KINDS = ("suffix", "prefix", "shape", "digits")
 
+# In bytes of UTF-8: one ideograph is a stem, as two Latin letters are.
 _SHORTEST_STEM = 2
-_OUTLINES = {"Lu": "X", "Lt": "X", "Ll": "x", "Lm": "x", "Lo": "x", "Nd": "9", "Nl": "9", "No": "9"}
-
-
-def outline(word: str) -> str:
-    """`Paris` gives Xx, `3.50` gives 9.9 and `McDonald's` gives XxXx'x."""
-    kinds = ((character, category(character)) for character in word)
-    marks = (_OUTLINES.get(kind, character) for character, kind in kinds if kind[0] != "M")
-    return "".join(mark for mark, _ in groupby(marks))
 
 
 def fits_digits(pattern: str, word: str) -> bool:
@@ -48,7 +40,6 @@ class Pattern(NamedTuple):
         if self.kind == "digits":
             return fits_digits(self.value, form)
         has = form.endswith if self.kind == "suffix" else form.startswith
-        # One ideograph is a stem, as a few letters are.
         return has(self.value) and len(form.encode()) - len(self.value.encode()) >= _SHORTEST_STEM
 
     def __str__(self) -> str:

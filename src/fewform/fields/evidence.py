@@ -16,7 +16,7 @@ from fewform.errors import InputError, quoted, warn
 from fewform.fields.inference import no_counts
 from fewform.fields.kernel import Counts
 from fewform.fields.matches import Finder, tests_for
-from fewform.fields.pieces import SHAPES, pieces_of, shape_of
+from fewform.fields.pieces import SHAPES, pieces_of, shape_number
 
 Steps = Counter[tuple[str, str, int, bool, str]]
 """Labelled records as counts, from which no record can be read back.
@@ -33,7 +33,7 @@ def steps_in(records: Iterable[Sentence]) -> Steps:
             for position, piece in enumerate(pieces_of(word)):
                 if label:
                     steps[before, label, shape, position > 0, piece] += 1
-                before, shape = label, shape_of(piece)
+                before, shape = label, shape_number(piece)
         if before:
             steps[before, BOUNDARY, shape, False, ""] += 1
     return steps
@@ -78,7 +78,7 @@ def labelled_counts(
         counts.words[word, :size] += amount
         counts.sizes[0, :size] += amount
         if before == label:
-            counts.stays[(inside * shapes + shape) * shapes + shape_of(piece), :size] += amount
+            counts.stays[(inside * shapes + shape) * shapes + shape_number(piece), :size] += amount
         elif before == BOUNDARY:
             counts.moves[size, :size] += amount
         elif before:

@@ -8,8 +8,9 @@ import regex
 
 from fewform.data.arrays import Flags, Ids, Longs
 from fewform.data.forms import folded
-from fewform.data.patterns import Pattern, fits_digits, outline
+from fewform.data.patterns import Pattern, fits_digits
 from fewform.data.prototypes import Prototypes
+from fewform.data.shapes import outline
 from fewform.fields.pieces import Stream, pieces_of
 
 Test = str | Callable[[str], bool]

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from itertools import chain
-from unicodedata import category, normalize
 
 import numpy as np
 import regex
 
 from fewform.data.arrays import Flags, Ids, Longs
 from fewform.data.forms import canonical
+from fewform.data.shapes import sized_shape
 
 _PIECE = regex.compile(r"[\p{L}\p{N}\p{M}\p{Cf}]+|\S")
-_YEARS = range(1800, 2100)
 
 
 class Kind(IntEnum):
@@ -49,8 +48,6 @@ KINDS = np.array([kind for kind, shapes in _SHAPES.items() for _ in shapes])
 IS_WORD = KINDS >= Kind.NUMBER
 
 _NUMBERS = {shape: number for number, shape in enumerate(SHAPES)}
-_ALIKE = dict(zip("?؟。।۔、،؛’•", "!!...,,;'|", strict=True))
-_BY_CATEGORY = {"Ps": "(", "Pe": ")", "Pi": "“", "Pf": "”", "Sc": "$", "Pd": "-"}
 
 
 @lru_cache(100_000)
@@ -59,26 +56,13 @@ def pieces_of(text: str) -> Sequence[str]:
     return [text] if text.isalnum() else _PIECE.findall(text) or [text]
 
 
-def shape_of(piece: str) -> int:
-    first, size = piece[0], len(piece)
-    if piece.isdecimal():
-        shape = "1999" if size == 4 and int(piece) in _YEARS else "9" * min(size, 6)
-    elif not first.isalnum():
-        mark = normalize("NFKC", _ALIKE.get(first, first))
-        shape = mark if mark in _NUMBERS else _BY_CATEGORY.get(category(first), "*")
-    elif not piece.isalpha() and any(map(str.isnumeric, piece)):
-        shape = "9x" if first.isnumeric() else "x9"
-    elif piece.isupper():
-        shape = "X" * min(size, 3)
-    elif first.istitle():
-        shape = "Xxxx" if size > 3 else "Xx"
-    else:
-        shape = "x" * min(size, 3)
-    return _NUMBERS[shape]
+def shape_number(piece: str) -> int:
+    """Its place in `SHAPES`."""
+    return _NUMBERS[sized_shape(piece)]
 
 
 def shapes_of(pieces: Sequence[str]) -> Ids:
-    return np.fromiter(map(shape_of, pieces), np.int32, len(pieces))
+    return np.fromiter(map(shape_number, pieces), np.int32, len(pieces))
 
 
 @dataclass(frozen=True)

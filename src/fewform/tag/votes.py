@@ -11,12 +11,12 @@ from scipy import sparse
 
 from fewform.data.arrays import Doubles, Floats
 from fewform.data.knowledge import Knowledge
+from fewform.data.shapes import Shape
 from fewform.nn.lbfgs import minimise
 from fewform.runtime.matrices import one_hot, row_sums, softmax
 from fewform.tag.evidence import Evidence
 from fewform.tag.spread import Spread, spread
 from fewform.words.space import WordSpace
-from fewform.words.spelling import Shape
 
 _EXAMPLES = 8
 _SPREAD_WEIGHT = 0.6

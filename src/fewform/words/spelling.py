@@ -2,37 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from enum import IntEnum
 from itertools import count
-from unicodedata import category
 
 import numpy as np
 
 from fewform.data.arrays import Ids
 from fewform.data.forms import folded
-
-
-class Shape(IntEnum):
-    NUMBER = 0
-    PUNCTUATION = 1
-    SYMBOL = 2
-    MIXED = 3
-    UPPER = 4
-    CAPITALISED = 5
-    LOWER = 6
-
-
-def shape_of(word: str) -> Shape:
-    """A word in a script without case is LOWER."""
-    if not word.isalpha():
-        kinds = {category(character)[0] for character in set(word)}
-        if "N" in kinds:
-            return Shape.MIXED if "L" in kinds else Shape.NUMBER
-        if "L" not in kinds:
-            return Shape.SYMBOL if "S" in kinds else Shape.PUNCTUATION
-    if word[0].istitle():
-        return Shape.UPPER if len(word) > 1 and word.isupper() else Shape.CAPITALISED
-    return Shape.LOWER
+from fewform.data.shapes import Shape as Shape
+from fewform.data.shapes import shape_of as shape_of
 
 
 class Spellings:
