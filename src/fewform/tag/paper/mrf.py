@@ -33,6 +33,8 @@ MAX_LABELS = 100
 _TEMPLATES = ("suffix1", "suffix2", "suffix3", "capital", "hyphen", "digit")
 _MOST_PROTOTYPES = 2000
 _STARTING_NOISE = 0.01
+# Fields start with these log odds that a label goes on, or the labels settle into word classes.
+_STARTING_STAY = 3.0
 _TOKENS_IN_A_SHARE = 16_000
 
 
@@ -68,6 +70,7 @@ class Likelihood:
             self._shares.append((tokens, part - part[0], rows.astype(np.int32), words))
 
     def unpack(self, weights: Doubles) -> tuple[Floats, Doubles]:
+        """The trigrams are a view of `weights`."""
         nodes, trigrams = np.split(weights, [self.features.shape[1] * self.labels])
         return (
             nodes.reshape(-1, self.labels).astype(np.float32),
@@ -163,7 +166,8 @@ def train(
     """Fits the first `sentences` of the corpus. The others serve similarity only.
 
     `given` holds the labels of the corpus's first tokens, and is empty for one that has none.
-    With `topical`, as for fields, words have no spelling features and are compared by topic.
+    With `topical`, as for fields, words have no spelling features and are compared by topic, and
+    labels are expected to come in runs.
     """
     labels = len(evidence.labels)
     if labels > MAX_LABELS:
@@ -192,10 +196,12 @@ def train(
         settings.variance,
         settings.workers,
     )
-    return features.tagger(evidence, *likelihood.unpack(_fit(likelihood, settings)))
+    weights = _fit(likelihood, settings, _STARTING_STAY if topical else 0.0)
+    return features.tagger(evidence, *likelihood.unpack(weights))
 
 
-def _fit(likelihood: Likelihood, settings: MrfSettings) -> Doubles:
+def _fit(likelihood: Likelihood, settings: MrfSettings, stay: float) -> Doubles:
+    """Starts from weights near 0, but for `stay` on each label that follows itself."""
     steps = likelihood.step_sizes()
 
     def scaled(point: Doubles) -> tuple[float, Doubles]:
@@ -203,4 +209,6 @@ def _fit(likelihood: Likelihood, settings: MrfSettings) -> Doubles:
         return value, gradient * steps
 
     start = np.random.default_rng(settings.seed).normal(0, _STARTING_NOISE, likelihood.size)
+    trigrams, labels = likelihood.unpack(start)[1], np.arange(likelihood.labels)
+    trigrams[:, labels, labels] += stay
     return minimise(scaled, start / steps, settings.iterations) * steps
