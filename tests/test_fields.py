@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import random
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from fewform.fields import inference
 from fewform.fields.kernel import Learning, Records, Structure
 from fewform.fields.pieces import SHAPES
 from fewform.formats import prototypes
+from fewform.model import store
 from fewform.review.listfile import ListFile
 from fewform.review.session import Session
 from fewform.runtime.lanes import padded
@@ -40,24 +41,24 @@ def accuracy(model, **how):
 @given(states=st.sampled_from([1, 2, 3, 9]), length=st.integers(1, 3), seed=st.integers(0, 999))
 def test_the_kernel_matches_enumeration(states, length, seed):
     draw, size, width = np.random.default_rng(seed), len(SHAPES), inference.width_for(states)
-    opening, going, stay, leave, moves, marked, lifts = (
+    opening, going, stay, leave, moves, matched, lifts = (
         draw.random((rows, states)) + 0.1
         for rows in (size, size, 2 * size**2, size, states + 1, 2, 4)
     )
     moves[np.arange(states), np.arange(states)] = 0
     ending = draw.random(states) + 0.1
-    tables = opening, going, stay, leave, moves, np.vstack([moves[:-1].T, ending]), marked
+    tables = opening, going, stay, leave, moves, np.vstack([moves[:-1].T, ending]), matched
     structure = Structure(np.arange(size, dtype=np.int32), *(padded(t, width) for t in tables))
     keys, words = draw.integers(1, size, 4, np.int32), draw.integers(4, size=length, dtype=np.int32)
-    marks, inside = draw.integers(2, size=length, dtype=np.int32), draw.random(length) < 0.3
+    matches, inside = draw.integers(2, size=length, dtype=np.int32), draw.random(length) < 0.3
     inside[0] = False
-    records, shapes = Records(words, marks, inside, np.array([0, length])), keys[words]
+    records, shapes = Records(words, matches, inside, np.array([0, length])), keys[words]
 
     wanted, wanted_moves = np.zeros((length, states)), np.zeros((states + 2, states))
     for path in product(range(states), repeat=length):
         weight = moves[-1, path[0]] * opening[shapes[0], path[0]]
         weight *= leave[shapes[-1], path[-1]] * ending[path[-1]]
-        weight *= np.prod(lifts[words, path] ** 0.75 * marked[marks, path])
+        weight *= np.prod(lifts[words, path] ** 0.75 * matched[matches, path])
         steps = [(states, path[0]), (states + 1, path[-1])]
         for t in range(1, length):
             a, b = path[t - 1 : t + 1]
@@ -132,6 +133,7 @@ def test_phrases_and_patterns_are_prototypes(write):
     model = FieldExtractor().fit(
         [w for w, _ in toys.records(300)], prototypes=write("p.txt", listed)
     )
+    assert accuracy(model) > 0.85
     (found,) = model.extract([RECORD])
     assert "call 555-0134" in found["PHONE"][0]
     assert "$ 500" in found["PRICE"][0]
@@ -148,7 +150,7 @@ def test_phrases_and_patterns_are_prototypes(write):
 def test_the_papers_model_gives_boundaries_to_the_field_before():
     records = [words for words, _ in toys.records(200)]
     model = FieldExtractor(method="mrf", iterations=40).fit(records, prototypes=toys.FIELDS)
-    assert accuracy(model) > 0.5
+    assert accuracy(model) > 0.6
     (labels,) = model.predict([["Mr", ";", "call", ";"]])
     assert labels == ["NAME", "NAME", "PHONE", "PHONE"]
 
@@ -213,12 +215,113 @@ def test_it_suggests_explains_and_is_reviewed(models, write):
     assert first.examples
     why = model.explain(["Mr", "Bo", ";", "tel", "555"], 4)
     assert why.label == "PHONE"
-    assert sum(reason.weight for reason in why.reasons) > 0
     listed = write("p.txt", "".join(f"{k}: {' '.join(v)}\n" for k, v in toys.FIELDS.items()))
     session = Session(model, records, ListFile(listed))
     word = session.state()["question"]["word"]
     session.answer(word, "PHONE")
     assert word in model.knowledge_.prototypes.labels["PHONE"].words
+
+
+def enumerated_posteriors(model, words):
+    """Pieces × states, by summing over every path of a record of known one-piece tokens."""
+    rows, size, states = (
+        [model.index[word] for word in words],
+        len(SHAPES),
+        len(model.states.fields),
+    )
+    keys, tables = model.keys[rows], model.structure
+    shapes, found = tables.key_shapes[keys], np.zeros((len(words), states))
+    for path in product(range(states), repeat=len(words)):
+        weight = float(tables.moves[states, path[0]]) * float(tables.opening[keys[0], path[0]])
+        factors = [tables.leave[shapes[-1], path[-1]], tables.arrivals[states, path[-1]]]
+        for t, (a, b) in enumerate(pairwise(path), 1):
+            if a == b:
+                factors += (
+                    tables.going[keys[t], b],
+                    tables.stay[shapes[t - 1] * size + shapes[t], b],
+                )
+            else:
+                factors += tables.leave[shapes[t - 1], a], tables.moves[a, b]
+                factors.append(tables.opening[keys[t], b])
+        factors.extend(model.lifts[rows, path])
+        found[range(len(words)), path] += weight * np.prod(factors, dtype=float)
+    return found / found[0].sum()
+
+
+@pytest.mark.parametrize("position", range(5))
+def test_reasons_add_up_to_the_log_odds_over_the_runner_up(extractor, position):
+    words = ["Mr", "12", ";", "tel", "555"]
+    chances = enumerated_posteriors(extractor.fitted, words)[position]
+    second, best = np.argsort(chances)[-2:]
+    why = extractor.explain(words, position)
+    assert (why.label, why.runner_up) == (extractor.labels_[best], extractor.labels_[second])
+    odds = np.log(chances[best] / chances[second])
+    assert sum(reason.weight for reason in why.reasons) == pytest.approx(odds, abs=0.02)
+
+
+CONTACTS = ["zyxqu.wvuts@qoph.example", "https://jjkkl.example/vvwwy", "8675309", "731-4286"]
+
+
+def saved_texts(model, path):
+    """The header and each array that holds text, unpacked."""
+    model.save(path)
+    stored = store.load(path)
+    texts = [json.dumps(stored.values)]
+    texts += [json.dumps(store.unpack(a)) for a in stored.arrays.values() if a.dtype == np.uint8]
+    return " ".join(texts)
+
+
+def with_contacts(contacts):
+    """Toy records, of which the first few end in a contact detail each."""
+    records = list(toys.records(200))
+    for (words, labels), contact in zip(records, contacts, strict=False):
+        words += "tel", contact
+        labels += "PHONE", "PHONE"
+    return records
+
+
+@pytest.mark.parametrize("method", ["runs", "mrf"])
+@pytest.mark.parametrize("labelled", [0, 4])
+def test_a_saved_model_holds_no_part_of_a_rare_contact_detail(method, labelled, tmp_path):
+    records = with_contacts([*CONTACTS, *["desk@shop.example"] * 5, "help@listed.example"])
+    model = FieldExtractor(method=method).fit(
+        [words for words, _ in records],
+        prototypes=toys.FIELDS | {"PHONE": ["call", "tel", "help@listed.example"]},
+        labeled=[list(zip(*record, strict=True)) for record in records[:labelled]] or None,
+    )
+    saved = saved_texts(model, tmp_path / "m")
+    for part in "zyxq", "xqu", "wvut", "uts", "qoph", "jjkk", "kkl", "vvww", "wwy", "8675", "4286":
+        assert part not in saved
+    assert "shop" in saved
+    assert "listed" in saved
+
+
+def test_the_order_of_a_models_pieces_does_not_follow_the_text():
+    records = [words for words, _ in toys.records(200)]
+    one, two = (
+        FieldExtractor().fit(text, prototypes=toys.FIELDS).fitted
+        for text in (records, records[::-1])
+    )
+    assert one.words == two.words
+    assert one.affixes == two.affixes
+
+
+def test_patterns_match_the_private_tokens_that_a_model_forgets():
+    numbers = [f"{number}-4286" for number in range(700, 800)]
+    records = [
+        [*words, number] for (words, _), number in zip(toys.records(100), numbers, strict=True)
+    ]
+    listed = toys.FIELDS | {"FAX (digits)": ["7##-4286"]}
+    model = FieldExtractor().fit(records, prototypes=listed)
+    assert "4286" not in model.fitted.words
+    assert {labels[-1] for labels in model.predict(records)} == {"FAX"}
+
+
+@pytest.mark.parametrize("method", ["runs", "mrf"])
+def test_a_text_of_private_tokens_alone_gives_a_model(method, tmp_path):
+    records = [[f"a{chr(97 + i % 26)}{chr(97 + i // 26)}@b.org"] for i in range(60)]
+    FieldExtractor(method=method, classes=2).fit(records).save(tmp_path / "m")
+    assert library.load(tmp_path / "m").predict([["new"]]) in ([["C1"]], [["C2"]])
 
 
 def test_span_scores_match_seqeval():

@@ -68,7 +68,7 @@ def explain(model: FieldModel, words: Sequence[str], position: int) -> Explanati
         found = np.log(members[pair] @ by_state[: members.shape[1]] + _TINY)
         return float(found[0] - found[1])
 
-    rows, marks, inside, _ = lattice.records
+    rows, matches, inside, _ = lattice.records
     weights = dict.fromkeys(["the word itself", "a phrase or pattern in the list"], 0.0)
     for place in np.flatnonzero(np.cumsum(~inside) == position + 1):
         row, shape = rows[place], model.structure.key_shapes[lattice.keys[rows[place]]]
@@ -77,7 +77,7 @@ def explain(model: FieldModel, words: Sequence[str], position: int) -> Explanati
         weights[cause] = weights.get(cause, 0) + by_shape
         cause = "the word itself" if lattice.is_known[row] else "its beginning and ending"
         weights[cause] = weights.get(cause, 0) + lead(lattice.lifts[row])
-        weights["a phrase or pattern in the list"] += lead(model.structure.marked[marks[place]])
+        weights["a phrase or pattern in the list"] += lead(model.structure.matched[matches[place]])
     odds = float(np.log(posterior[pair[0]] + _TINY) - np.log(posterior[pair[1]] + _TINY))
     weights["the rest of the record"] = odds - sum(weights.values())
     reasons = ranked_reasons(weights)

@@ -1,17 +1,20 @@
 """What the user knows of the fields, set against the pieces of one text."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids, Longs
+from fewform.data.corpus import Vocabulary
 from fewform.data.fields import OUTSIDE
-from fewform.data.forms import folded
+from fewform.data.forms import canonical, folded
 from fewform.data.knowledge import BOUNDARY, Knowledge
+from fewform.data.privacy import COMMON, is_private
 from fewform.data.sentence import Sentence
+from fewform.data.shapes import sized_shape
 from fewform.errors import InputError, quoted, warn
 from fewform.fields.inference import no_counts
 from fewform.fields.kernel import Counts
@@ -22,17 +25,30 @@ Steps = Counter[tuple[str, str, int, bool, str]]
 """Labelled records as counts, from which no record can be read back.
 
 A step has the label before, the label, the shape before, whether inside a token, and the piece.
+A piece of a rare private token is replaced by a plain example of its shape.
 """
 
 
-def steps_in(records: Iterable[Sentence]) -> Steps:
+def is_withheld(word: str, count: int) -> bool:
+    """Whether a token seen so often must stay out of a model."""
+    return count < COMMON and is_private(word)
+
+
+def steps_in(records: Sequence[Sentence], text: Vocabulary | None = None) -> Steps:
+    """A token is rare unless these records or the `text` have it often."""
+    counts = Counter(word for record in records for word in map(canonical, record.words))
+    withheld = {word for word, count in counts.items() if is_withheld(word, count)}
+    if text:
+        in_text = {word: text.counts[text.index[word]] for word in withheld & text.index.keys()}
+        withheld = {word for word in withheld if is_withheld(word, in_text.get(word, 0))}
     steps: Steps = Counter()
     for record in records:
         before, shape = BOUNDARY, 0
-        for word, label in zip(record.words, record.labels or (), strict=True):
+        for word, label in zip(map(canonical, record.words), record.labels or (), strict=True):
             for position, piece in enumerate(pieces_of(word)):
                 if label:
-                    steps[before, label, shape, position > 0, piece] += 1
+                    kept = sized_shape(piece) if word in withheld else piece
+                    steps[before, label, shape, position > 0, kept] += 1
                 before, shape = label, shape_number(piece)
         if before:
             steps[before, BOUNDARY, shape, False, ""] += 1

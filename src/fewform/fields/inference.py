@@ -19,7 +19,7 @@ def width_for(states: int) -> int:
 def check(structure: Structure) -> None:
     """Raises ValueError unless the tables fit together."""
     states, keys, shapes = len(structure.moves) - 1, len(structure.key_shapes), len(SHAPES)
-    rows = keys, keys, 2 * shapes**2, shapes, states + 1, states + 1, len(structure.marked)
+    rows = keys, keys, 2 * shapes**2, shapes, states + 1, states + 1, len(structure.matched)
     if not (
         states > 0
         and [table.shape for table in structure[1:]] == [(n, width_for(states)) for n in rows]

@@ -34,13 +34,13 @@ class Structure(NamedTuple):
     """K + 1 rows. The last is for a record's first field."""
     arrivals: Floats
     """The transpose of `moves`. Its last row weighs ending the record."""
-    marked: Floats
-    """What each mark multiplies a piece's potentials by."""
+    matched: Floats
+    """Factors on a piece's potentials: a row for no match, and one for each label's matches."""
 
 
 class Records(NamedTuple):
     words: Ids
-    marks: Ids
+    matches: Ids
     inside: Flags
     bounds: Longs
 
@@ -92,8 +92,8 @@ def forward_backward(
     Without, e = lift and `posteriors` are written. `scratch` is (longest + 1) × 5 × width, and
     `pairs` is K × width of zeros.
     """
-    key_shapes, opening, going, stay, leave, moves, arrivals, marked = structure
-    words, marks, inside, bounds = records
+    key_shapes, opening, going, stay, leave, moves, arrivals, matched = structure
+    words, matches, inside, bounds = records
     slots, shares, own, discounts, penalties, weights = learning
     word_counts, openings, key_counts, stays, leaves, move_counts, fields, sizes = counts
     states, width, shapes, learns = len(pairs), 8 * len(shape), len(leave), len(slots) > 0
@@ -113,7 +113,7 @@ def forward_backward(
                 e = root(at_least(e - mine * load(discounts, word * width, shape), LEAST_LIFT))
                 e *= root(e)
             # Dividing by the last step's sum, and not this one's, keeps the steps from waiting.
-            e = e * load(marked, at(marks, first + t) * width, shape) * scale
+            e = e * load(matched, at(matches, first + t) * width, shape) * scale
             gap = (at(inside, first + t) * shapes + before) * shapes + at(key_shapes, key)
             staying = e * load(going, key * width, shape) * load(stay, gap * width, shape)
             entering = e * load(opening, key * width, shape) * penalty

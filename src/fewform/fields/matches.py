@@ -1,4 +1,4 @@
-"""Finding the prototypes that are phrases or patterns, and so mark tokens and not word types."""
+"""Finding the prototypes that are phrases or patterns, and so match tokens and not word types."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -74,7 +74,7 @@ class Finder:
         return np.array([test(self._pieces[i]) for i in distinct.tolist()], np.bool_)[inverse]
 
 
-class Marker:
+class Matcher:
     """A longer match wins over a shorter one."""
 
     def __init__(self, prototypes: Prototypes, labels: Sequence[str]) -> None:
@@ -88,9 +88,9 @@ class Marker:
 
     def __call__(self, pieces: Sequence[str], stream: Stream) -> Ids:
         """For each piece of the stream, 1 + the position of its label, or 0."""
-        marks = np.zeros(len(stream.ids), np.int32)
+        matches = np.zeros(len(stream.ids), np.int32)
         if self.rules:
             finder = Finder(pieces, stream)
-            for tests, mark in self.rules:
-                marks[finder.starts(tests)[:, None] + np.arange(len(tests))] = mark
-        return marks
+            for tests, label in self.rules:
+                matches[finder.starts(tests)[:, None] + np.arange(len(tests))] = label
+        return matches

@@ -19,7 +19,7 @@ from fewform.fields import inference
 from fewform.fields.evidence import States
 from fewform.fields.kernel import Records, Structure
 from fewform.fields.lexicon import TWIN_WEIGHT, affixes, guessed, lifted, tempered
-from fewform.fields.matches import Marker
+from fewform.fields.matches import Matcher
 from fewform.fields.pieces import SHAPES, Stream, pieces_of, shapes_of
 from fewform.model import store
 
@@ -45,6 +45,7 @@ class FieldModel(store.Uncached):
     states: States
     prototypes: Prototypes
     words: list[str]
+    """Pieces, from commonest to rarest. None is only part of a rare private token."""
     uses: Longs
     """How often the text has each piece, or 0 if never as a whole token."""
     counts: Floats
@@ -108,10 +109,8 @@ class FieldModel(store.Uncached):
         if new := np.flatnonzero(rows < 0).tolist():
             keys[new] = shapes_of([pieces[i] for i in new])
             lifts[new, : self.counts.shape[1]] = self._guess([pieces[i] for i in new], keys[new])
-        marks = self._marker(pieces, stream)
-        return Lattice(
-            pieces, lifts, keys, rows >= 0, Records(stream.ids, marks, stream.inside, stream.bounds)
-        )
+        flat = Records(stream.ids, self._matcher(pieces, stream), stream.inside, stream.bounds)
+        return Lattice(pieces, lifts, keys, rows >= 0, flat)
 
     def _guess(self, pieces: list[str], shapes: Ids) -> Floats:
         forms = list(map(folded, pieces))
@@ -148,11 +147,12 @@ class FieldModel(store.Uncached):
         return np.pad(members.T, ((0, self.lifts.shape[1] - members.shape[1]), (0, 0)))
 
     @cached_property
-    def _marker(self) -> Marker:
-        return Marker(self.prototypes, self.labels)
+    def _matcher(self) -> Matcher:
+        return Matcher(self.prototypes, self.labels)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        arrays = {name: getattr(self, name) for name in _ARRAYS} | self.structure._asdict()
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        arrays |= dict(zip(_STRUCTURE_ARRAYS, self.structure, strict=True))
         arrays |= {"words": store.pack(self.words), "affixes": store.pack(self.affixes)}
         return {"fields": self.states.fields, "others": self.states.others}, arrays
 
@@ -164,7 +164,7 @@ class FieldModel(store.Uncached):
             prototypes,
             words=store.unpack_strings(arrays["words"]),
             affixes=store.unpack_strings(arrays["affixes"]),
-            structure=Structure(*(arrays[name] for name in Structure._fields)),
+            structure=Structure(*(arrays[name] for name in _STRUCTURE_ARRAYS)),
             **{name: arrays[name] for name in _ARRAYS},
         )
         inference.check(model.structure)
@@ -172,7 +172,7 @@ class FieldModel(store.Uncached):
         store.require(
             model.states.others >= 0,
             len(model.states.fields) + model.states.others == states,
-            len(model.structure.marked) == len(model.labels) + 1,
+            len(model.structure.matched) == len(model.labels) + 1,
             prototypes.labels.keys() <= set(model.labels),
             all(model.words),
             store.fits(model.uses, np.int64, words),
@@ -186,3 +186,5 @@ class FieldModel(store.Uncached):
 
 
 _ARRAYS = "uses", "counts", "lifts", "keys", "affix_counts", "by_shape"
+# The file's names for the tables of a `Structure`, in their order.
+_STRUCTURE_ARRAYS = "key_shapes", "opening", "going", "stay", "leave", "moves", "arrivals", "marked"

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
 
 from fewform.data.arrays import Doubles, Ids
-from fewform.data.corpus import Corpus, Spelt
+from fewform.data.corpus import Corpus
 from fewform.data.knowledge import Knowledge
+from fewform.data.privacy import masked
 from fewform.data.prototypes import Label, Prototypes
 from fewform.errors import InputError, quoted
+from fewform.fields.evidence import is_withheld
 from fewform.fields.settings import FieldSettings
 from fewform.tag.evidence import Evidence
 from fewform.tag.model import TagModel
@@ -53,8 +55,8 @@ def train(
 ) -> PaperModel:
     from fewform.tag.paper import mrf
 
-    spelt = Spelt(list(map(collapsed, corpus.words)), corpus.ids, corpus.lengths)
-    corpus, prototypes = Corpus.joined([spelt]), Prototypes()
+    withheld = _withheld(corpus)
+    corpus, prototypes = corpus.respelt(map(collapsed, corpus.words)), Prototypes()
     for label in knowledge.prototypes.labels.values():
         if phrase := next((word for word in label.words if " " in word), None):
             message = f"mrf takes no phrase such as {quoted(phrase)}. Use the default method."
@@ -66,4 +68,23 @@ def train(
     if settings.boundary and prototypes.labels:
         prototypes.labels[BOUND] = Label(BOUND, None, dict.fromkeys(_BOUND_PROTOTYPES, 0))
     evidence = Evidence.of(Knowledge(prototypes), corpus, settings.classes)
-    return PaperModel(mrf.train(corpus, sentences, evidence, given, settings, topical=True))
+    model = mrf.train(corpus, sentences, evidence, given, settings, topical=True)
+    return PaperModel(_without(model, withheld - prototypes.labels_by_word().keys()))
+
+
+def _withheld(corpus: Corpus) -> set[str]:
+    """The collapsed forms that only rare private tokens have, and that still tell of them."""
+    withheld, others = set(), set()
+    for word, count in zip(corpus.words, corpus.counts.tolist(), strict=True):
+        form = collapsed(word)
+        if is_withheld(word, count) and form != collapsed(masked(word)):
+            withheld.add(form)
+        else:
+            others.add(form)
+    return withheld - others
+
+
+def _without(model: TagModel, words: set[str]) -> TagModel:
+    rows = [row for row, word in enumerate(model.words) if word not in words]
+    kept = [model.words[row] for row in rows]
+    return replace(model, words=kept, word_scores=model.word_scores[rows])

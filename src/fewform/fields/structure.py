@@ -49,12 +49,12 @@ class Priors:
     """Shapes × states: the shares among each state's prototypes, if it has any."""
     hazard: float
     """The first guess of the chance that a field ends at a gap."""
-    marked: Floats
+    matched: Floats
     fields: float
     """The first guess of the number of fields in the text."""
 
     @property
-    def unmarked(self) -> float:
+    def unpunctuated(self) -> float:
         """How far fields need to end where no punctuation is, from 0 to 1."""
         breaks = (self.gaps * (_BREAKS > 0)).sum()
         return float(np.clip(_ENOUGH_BREAKS - breaks / self.fields, 0, 1))
@@ -117,7 +117,7 @@ def estimate(
 
     # Any factor that all states share is free. This one keeps the tables near 1.
     scale = shares(in_text)[:, None]
-    staying = (1 - hazards)[:, None] * stay ** np.where(_BREAKS, 1, priors.unmarked)[..., None]
+    staying = (1 - hazards)[:, None] * stay ** np.where(_BREAKS, 1, priors.unpunctuated)[..., None]
     tables = (
         (opening / scale)[priors.key_shapes] * own / usual * eagerness * favour,
         (1 - own) / (1 - usual) * favour,
@@ -125,7 +125,7 @@ def estimate(
         hazards,
         moves[:, :-1],
         moves.T[:, :-1],
-        priors.marked,
+        priors.matched,
     )
     width = width_for(states)
     return Structure(priors.key_shapes, *(padded(table, width) for table in tables)), shapes

@@ -8,8 +8,9 @@ import numpy as np
 
 from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.corpus import Corpus, cut, shares
+from fewform.data.forms import folded
 from fewform.data.knowledge import Knowledge
-from fewform.fields.evidence import Steps
+from fewform.fields.evidence import Steps, is_withheld
 from fewform.fields.lexicon import Lexicon
 from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
 from fewform.runtime.hashing import KeyTable
@@ -17,6 +18,8 @@ from fewform.runtime.hashing import KeyTable
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000
 _COMMON_WORDS = 150
+# A model needs a piece, even if its text has only private ones.
+_ANY_PIECE = "."
 
 
 class Text:
@@ -36,7 +39,8 @@ class Text:
         self._pieces = np.fromiter(map(index.__getitem__, chain.from_iterable(split)), np.int32)
         self._starts = np.fromiter(accumulate(map(len, split), initial=0), np.int64)
         listed = [word for word in knowledge.prototypes.labels_by_word() if not pieces_of(word)[1:]]
-        for piece in sorted({*listed, *(step[-1] for step in steps if step[-1])}):
+        self._given = {_ANY_PIECE, *listed, *(step[-1] for step in steps if step[-1])}
+        for piece in sorted(self._given):
             index[piece]
         self.index, self.words, self.shapes = dict(index), list(index), shapes_of(list(index))
         self.counts = np.bincount(
@@ -62,6 +66,25 @@ class Text:
         self.keys = self.shapes.copy()
         self.keys[common] = len(SHAPES) + np.arange(len(common))
         self.key_shapes = np.append(np.arange(len(SHAPES)), self.shapes[common]).astype(np.int32)
+
+    def shareable(self) -> Longs:
+        """The pieces that a model may hold, commonest first.
+
+        Left out are those that only rare private tokens have, unless the user listed them. Ties go
+        by spelling, since the order met would tell which pieces stood together.
+        """
+        withheld = np.fromiter(
+            map(is_withheld, self.corpus.words, self.corpus.counts.tolist()), np.bool_
+        )
+        is_kept = np.zeros(len(self.words), np.bool_)
+        is_kept[self._pieces[~withheld.repeat(np.diff(self._starts))]] = True
+        is_kept[[self.index[piece] for piece in self._given]] = True
+        prototypes = self.knowledge.prototypes.labels_by_word()
+        listed = {folded(piece) for word in prototypes for piece in pieces_of(word)}
+        for row in np.flatnonzero(~is_kept).tolist():
+            is_kept[row] = folded(self.words[row]) in listed
+        rows = np.array(sorted(np.flatnonzero(is_kept).tolist(), key=self.words.__getitem__))
+        return rows[np.argsort(-self.counts[rows], kind="stable")]
 
     def _stream(self, records: Longs) -> Stream:
         firsts, lengths = self._bounds[records], self._bounds[records + 1] - self._bounds[records]

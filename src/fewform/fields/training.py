@@ -18,7 +18,7 @@ from fewform.fields import inference
 from fewform.fields.evidence import States, Steps, check_prototypes, labelled_counts
 from fewform.fields.kernel import Counts, Learning, Records, Structure
 from fewform.fields.lexicon import Lexicon, tempered
-from fewform.fields.matches import Finder, Marker
+from fewform.fields.matches import Finder, Matcher
 from fewform.fields.model import FieldModel
 from fewform.fields.pieces import IS_WORD, SHAPES, pieces_of
 from fewform.fields.settings import FieldSettings
@@ -29,7 +29,7 @@ from fewform.runtime.lanes import padded, zeros
 from fewform.runtime.matrices import one_hot, row_sums
 
 _ROUNDS = 16
-_PINNED, _AGAINST_A_MARK = 0.98, 0.02
+_PINNED, _AGAINST_A_MATCH = 0.98, 0.02
 # Each round moves the price of opening a field in a record, until the record has just one.
 _REPEAT_STEP, _DEAREST_REPEAT = 2.4, 16.0
 _ANCHOR_POWER = 1.2
@@ -85,9 +85,9 @@ class Fit:
         self.text, self.states, self.seed = text, states, seed
         sample, prototypes, spread = text.sample, text.knowledge.prototypes, states.spread
         self.size, self.length = spread.shape[1], len(sample.bounds) - 1
-        self.marker = Marker(prototypes, states.labels)
-        marks = self.marker(text.words, sample)
-        self.records = Records(sample.ids, marks, sample.inside, sample.bounds)
+        self.matcher = Matcher(prototypes, states.labels)
+        matches = self.matcher(text.words, sample)
+        self.records = Records(sample.ids, matches, sample.inside, sample.bounds)
 
         listed = np.zeros((len(text.words), self.size), np.float32)
         for label in prototypes.labels.values():
@@ -103,9 +103,9 @@ class Fit:
         self.pins = np.where(is_listed[self.pinned], _PINNED, 0.8 * _PINNED).astype(np.float32)
         listed[self.pinned] = self.targets * is_listed[self.pinned]
 
-        places = np.flatnonzero(is_listed[sample.ids, 0] | (marks > 0))
+        places = np.flatnonzero(is_listed[sample.ids, 0] | (matches > 0))
         evidence = np.where(
-            marks[places, None], spread[marks[places] - 1], listed[sample.ids[places]]
+            matches[places, None], spread[matches[places] - 1], listed[sample.ids[places]]
         )
         by_record = one_hot(text.slot_records[text.slots[places]], self.length).T @ evidence
         self.anchored = by_record > 0
@@ -136,7 +136,7 @@ class Fit:
             gaps.reshape(len(SHAPES), -1),
             own_shapes * IS_WORD[:, None],
             min(0.7, _FIRST_FIELDS * min(self.size, 8) * self.length / len(shapes)),
-            np.vstack([np.ones(self.size), np.maximum(states.members, _AGAINST_A_MARK)]),
+            np.vstack([np.ones(self.size), np.maximum(states.members, _AGAINST_A_MATCH)]),
             min(self.size, 8) * self.length,
         )
 
@@ -222,29 +222,32 @@ class Fit:
         lifts = padded(tempered(self.lifts(found, 0.0)[0]), width)
         records = text.records.copy()
         for stream in text.rest():
-            marks = self.marker(text.words, stream)
-            rest = Records(stream.ids, marks, stream.inside, stream.bounds)
+            matches = self.matcher(text.words, stream)
+            rest = Records(stream.ids, matches, stream.inside, stream.bounds)
             posteriors = inference.posteriors(lifts, text.keys, found.structure, rest)
-            _, words, slots = text.slots_of(stream)
+            _, slot_words, slots = text.slots_of(stream)
             members = one_hot(stream.ids, len(text.words))
             members.data /= np.bincount(slots)[slots]
             found.counts.words[:] += members.T @ posteriors
-            records += np.bincount(words, minlength=len(records))
+            records += np.bincount(slot_words, minlength=len(records))
         if (records != text.records).any():
             text.lexicon = Lexicon(text.words, text.shapes, records, text.vectors)
         counts = np.ascontiguousarray(found.counts.words[:, : self.size])
         by_shape, by_band = text.lexicon.backed_off(counts, found.shapes)
-        is_token = [word in text.corpus.index for word in text.words]
+        lifts = padded(tempered(self.lifts(found, 0.0)[0]), width)
+        rows = text.shareable()
+        words = [text.words[row] for row in rows.tolist()]
+        lexicon = Lexicon(words, text.shapes[rows], records[rows], None)
         return FieldModel(
             states=self.states,
             prototypes=text.knowledge.prototypes,
-            words=text.words,
-            uses=text.counts * is_token,
-            counts=counts,
-            lifts=padded(tempered(self.lifts(found, 0.0)[0]), width),
-            keys=text.keys,
+            words=words,
+            uses=text.counts[rows] * [word in text.corpus.index for word in words],
+            counts=counts[rows],
+            lifts=lifts[rows],
+            keys=text.keys[rows],
             structure=found.structure,
-            affixes=list(chain.from_iterable(names for _, names in text.lexicon.affixes)),
-            affix_counts=np.vstack(text.lexicon.affix_counts(counts)),
+            affixes=list(chain.from_iterable(names for _, names in lexicon.affixes)),
+            affix_counts=np.vstack(lexicon.affix_counts(counts[rows])),
             by_shape=np.stack([by_shape, by_band[: len(SHAPES)]]),
         )
