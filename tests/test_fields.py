@@ -16,7 +16,9 @@ from seqeval.metrics import f1_score, precision_score, recall_score
 
 import fewform as library
 from fewform import FieldExtractor, InputError, Sentence, score_fields
+from fewform.data.corpus import Corpus
 from fewform.fields import inference
+from fewform.fields.evidence import steps_in
 from fewform.fields.kernel import Learning, Records, Structure
 from fewform.fields.pieces import SHAPES
 from fewform.formats import prototypes
@@ -224,11 +226,7 @@ def test_it_suggests_explains_and_is_reviewed(models, write):
 
 def enumerated_posteriors(model, words):
     """Pieces × states, by summing over every path of a record of known one-piece tokens."""
-    rows, size, states = (
-        [model.index[word] for word in words],
-        len(SHAPES),
-        len(model.states.fields),
-    )
+    rows, states = [model.index[word] for word in words], len(model.states.fields)
     keys, tables = model.keys[rows], model.structure
     shapes, found = tables.key_shapes[keys], np.zeros((len(words), states))
     for path in product(range(states), repeat=len(words)):
@@ -236,10 +234,8 @@ def enumerated_posteriors(model, words):
         factors = [tables.leave[shapes[-1], path[-1]], tables.arrivals[states, path[-1]]]
         for t, (a, b) in enumerate(pairwise(path), 1):
             if a == b:
-                factors += (
-                    tables.going[keys[t], b],
-                    tables.stay[shapes[t - 1] * size + shapes[t], b],
-                )
+                gap = shapes[t - 1] * len(SHAPES) + shapes[t]
+                factors += tables.going[keys[t], b], tables.stay[gap, b]
             else:
                 factors += tables.leave[shapes[t - 1], a], tables.moves[a, b]
                 factors.append(tables.opening[keys[t], b])
@@ -262,13 +258,12 @@ def test_reasons_add_up_to_the_log_odds_over_the_runner_up(extractor, position):
 CONTACTS = ["zyxqu.wvuts@qoph.example", "https://jjkkl.example/vvwwy", "8675309", "731-4286"]
 
 
-def saved_texts(model, path):
-    """The header and each array that holds text, unpacked."""
+def saved_bytes(model, path):
+    """Those of the extractor's own parts. The user's knowledge is saved as for any model."""
     model.save(path)
-    stored = store.load(path)
-    texts = [json.dumps(stored.values)]
-    texts += [json.dumps(store.unpack(a)) for a in stored.arrays.values() if a.dtype == np.uint8]
-    return " ".join(texts)
+    stored = store.read(path)
+    arrays = [array.tobytes() for name, array in stored.arrays.items() if name != "knowledge"]
+    return b" ".join([json.dumps(stored.values).encode(), *arrays])
 
 
 def with_contacts(contacts):
@@ -289,11 +284,18 @@ def test_a_saved_model_holds_no_part_of_a_rare_contact_detail(method, labelled, 
         prototypes=toys.FIELDS | {"PHONE": ["call", "tel", "help@listed.example"]},
         labeled=[list(zip(*record, strict=True)) for record in records[:labelled]] or None,
     )
-    saved = saved_texts(model, tmp_path / "m")
+    saved = saved_bytes(model, tmp_path / "m")
     for part in "zyxq", "xqu", "wvut", "uts", "qoph", "jjkk", "kkl", "vvww", "wwy", "8675", "4286":
-        assert part not in saved
-    assert "shop" in saved
-    assert "listed" in saved
+        assert part.encode() not in saved
+    assert b"shop" in saved
+    assert b"listed" in saved
+
+
+def test_labelled_records_keep_a_private_token_that_the_text_has_often():
+    record = Sentence(["10.20.30.40", "50.60.70.80"], "", labels=["HOST", "HOST"])
+    text = Corpus.of([["10.20.30.40"] * 5, ["50.60.70.80"] * 4])
+    pieces = {piece for *_, piece in steps_in([record], text)}
+    assert pieces == {"10", "20", "30", "40", "99", ".", ""}
 
 
 def test_the_order_of_a_models_pieces_does_not_follow_the_text():
@@ -307,10 +309,7 @@ def test_the_order_of_a_models_pieces_does_not_follow_the_text():
 
 
 def test_patterns_match_the_private_tokens_that_a_model_forgets():
-    numbers = [f"{number}-4286" for number in range(700, 800)]
-    records = [
-        [*words, number] for (words, _), number in zip(toys.records(100), numbers, strict=True)
-    ]
+    records = [[*words, f"{700 + i}-4286"] for i, (words, _) in enumerate(toys.records(100))]
     listed = toys.FIELDS | {"FAX (digits)": ["7##-4286"]}
     model = FieldExtractor().fit(records, prototypes=listed)
     assert "4286" not in model.fitted.words
