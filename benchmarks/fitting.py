@@ -7,27 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from fewform.nn.adam import Adam
 from fewform.nn.network import Network
 
 # Features, and a function from the network's scores to the gradient of the loss in them.
 Batch = tuple[dict, Callable[[np.ndarray], np.ndarray]]
-
-
-def gradients(network: Network, features: dict, slope: Callable) -> dict[str, np.ndarray]:
-    hidden = network.hidden(features)
-    by_score = slope(network.output(hidden))
-    active = hidden > 0
-    active[0] = True
-    by_sum, output = active * by_score, network.weights["output"]
-    flat = (len(hidden), -1)
-    return {
-        "output": hidden.reshape(flat) @ by_score.ravel(),
-        "pairs": features["pairs"].reshape(len(features["pairs"]), -1)
-        @ by_sum.reshape(flat).T
-        * output,
-        "words": features["words"] @ by_sum.sum(axis=1).T * output,
-        "labels": features["labels"] @ by_sum.sum(axis=2).T * output,
-    }
 
 
 def fit_network(
@@ -39,23 +23,17 @@ def fit_network(
     top_rate: float = 0.01,
     decay: float = 0.1,
 ) -> Network:
-    """AdamW, with a rate that rises for a tenth of the steps and then falls to nothing."""
-    shapes = {kind: (len(listed), units) for kind, listed in names.items()} | {"output": (units,)}
-    weights = {
-        kind: random.normal(0, 0.5 / np.sqrt(max(shape[0], 1)), shape).astype(np.float32)
-        for kind, shape in shapes.items()
+    network = Network.untrained(names, units, random)
+    optimisers = {
+        kind: Adam(np.atleast_2d(weights), steps, top_rate, decay)
+        for kind, weights in network.weights.items()
     }
-    weights["output"][0] = 1
-    network = Network(names, weights)
-    means, squares = ({kind: np.zeros_like(w) for kind, w in weights.items()} for _ in range(2))
-    for step in range(1, steps + 1):
-        done = step / steps
-        rate = top_rate * min(10 * done, 1) * (1 + np.cos(np.pi * done)) / 2
-        for kind, gradient in gradients(network, *batch(step - 1)).items():
-            means[kind] += 0.1 * (gradient - means[kind])
-            squares[kind] += 0.005 * (gradient**2 - squares[kind])
-            spread = np.sqrt(squares[kind] / (1 - 0.995**step)) + 1e-8
-            weights[kind] -= rate * (means[kind] / spread + decay * weights[kind])
+    for step in range(steps):
+        features, slopes_of = batch(step)
+        hidden = network.hidden(features)
+        slopes = slopes_of(network.output(hidden))
+        for kind, gradient in network.gradients(features, hidden, slopes).items():
+            optimisers[kind].step(np.atleast_2d(gradient))
     return network
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewform.data.arrays import Floats, Ids
+from fewform.nn.rows import moved_rows
 from fewform.runtime.jit import kernel
 
 
@@ -20,12 +21,7 @@ class AdaGrad:
     def step(self, slopes: Floats, rows: NDArray[np.integer[Any]] | None = None) -> None:
         """With `rows`, `slopes` has a row for each of them, and only they move."""
         weights = self._weights
-        moved = np.arange(len(weights), dtype=np.int32) if rows is None else rows.astype(np.int32)
-        if slopes.shape != (len(moved), weights.shape[1]) or not (
-            0 <= moved.min(initial=0) <= moved.max(initial=0) < max(len(weights), 1)
-        ):
-            raise ValueError("the slopes do not fit the weights")
-        slopes = np.ascontiguousarray(slopes, weights.dtype)
+        moved, slopes = moved_rows(weights, slopes, rows)
         _step(weights, self._squares, moved, slopes, weights.dtype.type(self._rate))
 
 

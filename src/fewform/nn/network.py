@@ -5,6 +5,7 @@ The scripts `benchmarks/tune_*.py` fit them.
 """
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -14,12 +15,15 @@ from typing import Any
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
+from fewform.nn.layers import initial_weights, linear, linear_gradient, rectifier_gradient, rectify
 from fewform.runtime.jit import kernel
 from fewform.runtime.parallel import ordered_map
 
 Rows = slice | Ids
 
+# A block is one task for a thread. Its features fit in the processor's second cache.
 _PAIRS_IN_A_BLOCK = 20_000
+# A tile's features stay in the first cache while all the units read them.
 _WORDS_IN_A_TILE = 384
 
 
@@ -47,25 +51,50 @@ class Features:
 
 @dataclass(frozen=True)
 class Network:
-    """One hidden layer of rectified units."""
+    """One hidden layer, whose units are rectified but for the first."""
 
     names: dict[str, list[str]]
     weights: dict[str, Floats]
     """For each kind of feature, features × units; and "output", one for each unit."""
 
+    @classmethod
+    def untrained(
+        cls, names: dict[str, list[str]], units: int, random: np.random.Generator
+    ) -> "Network":
+        weights = {kind: initial_weights((len(own), units), random) for kind, own in names.items()}
+        weights["output"] = initial_weights((units,), random)
+        # So it starts close to a linear model.
+        weights["output"][0] = 1
+        return cls(names, weights)
+
     def hidden(self, features: dict[str, Floats]) -> Floats:
         """Units × labels × words."""
-        _, labels, words = features["pairs"].shape
-        sums = self.weights["pairs"].T @ features["pairs"].reshape(-1, labels * words)
-        sums = sums.reshape(-1, labels, words)
-        sums += (self.weights["words"].T @ features["words"])[:, None, :]
-        sums += (self.weights["labels"].T @ features["labels"])[:, :, None]
-        # The first unit is left linear.
-        np.maximum(sums[1:], 0, out=sums[1:])
+        by_kind = {
+            kind: linear(_as_rows(values), self.weights[kind]).T
+            for kind, values in features.items()
+        }
+        sums = by_kind["pairs"].reshape(-1, *features["pairs"].shape[1:])
+        sums += by_kind["words"][:, None, :]
+        sums += by_kind["labels"][:, :, None]
+        rectify(sums[1:])
         return sums
 
     def output(self, hidden: Floats) -> Floats:
-        return (self.weights["output"] @ hidden.reshape(len(hidden), -1)).reshape(hidden.shape[1:])
+        """Labels × words."""
+        return linear(_as_rows(hidden), self.weights["output"]).reshape(hidden.shape[1:])
+
+    def gradients(
+        self, features: dict[str, Floats], hidden: Floats, slopes: Floats
+    ) -> dict[str, Floats]:
+        """In the weights, from the slopes in `output(hidden)`."""
+        by_sum = self.weights["output"][:, None, None] * slopes.astype(np.float32)
+        rectifier_gradient(hidden[1:], by_sum[1:])
+        by_kind = {"pairs": by_sum, "words": by_sum.sum(axis=1), "labels": by_sum.sum(axis=2)}
+        found = {
+            kind: linear_gradient(_as_rows(features[kind]), _as_rows(own))
+            for kind, own in by_kind.items()
+        }
+        return found | {"output": linear_gradient(_as_rows(hidden), slopes.ravel())}
 
     def scores(self, features: Features, workers: int | None = 1) -> Floats:
         """Words × labels of log odds: `output(hidden(...))`, without keeping the units."""
@@ -137,6 +166,11 @@ def fitted_networks(package: str) -> list[Network]:
     """The network of each round."""
     stored = json.loads((files(f"fewform.{package}") / "networks.json").read_text("utf-8"))
     return list(map(Network.from_json, stored))
+
+
+def _as_rows(stacked: Floats) -> Floats:
+    """A view with a column for each entry of the first axis."""
+    return stacked.reshape(len(stacked), math.prod(stacked.shape[1:])).T
 
 
 def _blocks(total: int, size: int) -> Iterator[slice]:

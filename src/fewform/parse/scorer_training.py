@@ -1,26 +1,44 @@
 """Fitting the scorer to a treebank, by Adam with dropout."""
 
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
 
-from fewform.data.arrays import Floats, Ids
+from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.corpus import cut, shares
+from fewform.nn.adam import Adam
+from fewform.nn.layers import initial_weights
 from fewform.parse.scorer import WIDTH, Forward, Scorer, all_spans, rows_of, shapes
-from fewform.parse.treebank import Derivations, Skeleton
-from fewform.runtime.jit import kernel
+from fewform.parse.treebank import MAX_SYMBOLS, Derivations, Skeleton
 from fewform.runtime.matrices import softmax
 
+# Enough for quick products of matrices, and few enough for many steps on a small treebank.
 _TOKENS_IN_A_STEP = 400
-_RATE, _FEATURE_RATE, _DECAY = 0.006, 0.025, 0.05
-_DROPOUT, _FEATURE_DROPOUT = 0.2, 0.15
+# Adam's top rate for the layers.
+_RATE = 0.006
+# A feature's vector moves only in the steps that meet it, so it moves further in each.
+_FEATURE_RATE = 0.025
+_DECAY = 0.05
+# The share of units that each step drops, so that no score rests on a few.
+_DROPOUT = 0.2
+_FEATURE_DROPOUT = 0.15
 # A feature seen n times is also dropped with the chance r / (r + n), as a new one would be.
 _RARITY = 0.7
 # A span of n words that is no constituent is looked at with the chance r / n.
 _SPANS_SEEN = 4.0
-_SPAN_WEIGHT = 1.0
-_EPOCHS = 10
+# The first log odds of a label, since few spans are constituents.
+_FIRST_LOG_ODDS = -5
+# A treebank of n tokens is read (this / n)^¼ times: a larger one needs fewer epochs.
+_TOKENS_FOR_ONE_EPOCH = 3e8
+# A smaller treebank gets no more epochs than one of this size, since it would be learnt by heart.
+_FEWEST_TOKENS = 3000
+# Tags alone are learnt in this share of the epochs.
+_EPOCHS_FOR_TAGS = 0.4
+# Longer sentences are cut, since spans grow with the square of the length.
 _LONGEST_SPAN = 200
+# Dropout draws among so many masks, which is quicker than making one for each token.
+_MASKS = 4096
 
 
 def train(
@@ -32,80 +50,89 @@ def train(
     seed: int,
 ) -> Scorer:
     """`features` has a row for each token, of numbers below `size`."""
-    random, tokens = np.random.default_rng(seed), len(features)
-    wanted = shapes(size, len(skeleton.tags), len(skeleton.span_labels))
-    tables = {
-        name: random.standard_normal(shape, np.float32) * np.float32(0.7 * shape[0] ** -0.5)
-        for name, shape in wanted.items()
-    }
-    tables["features"] *= np.float32(0.07 * size**0.5)
-    tables["labels"][-1] = -5
-    moments = {name: np.zeros((2, *shape), np.float32) for name, shape in wanted.items()}
+    random = np.random.default_rng(seed)
+    tables = _initial_tables(size, skeleton, random)
     counts = np.bincount(features.ravel(), minlength=size)
     kept = ((1 - _FEATURE_DROPOUT) * counts / (counts + _RARITY)).astype(np.float32)
-    noise = (random.random((4096, WIDTH)) > _DROPOUT) / np.float32(1 - _DROPOUT)
-
-    columns = skeleton.span_columns[skeleton.rules[derivations.steps[:, 0], 0]]
-    firsts, ends = derivations.spans[columns >= 0].astype(np.int64).T
-    gold = np.unique(
-        (firsts * (_LONGEST_SPAN + 1) + np.minimum(ends - firsts, _LONGEST_SPAN)) * 8192
-        + columns[columns >= 0]
-    )
-    gold_spans, gold_columns = np.divmod(gold, 8192)
-    bounds = cut(derivations.token_bounds, _LONGEST_SPAN - 1)
-    epochs = round(_EPOCHS * (30_000 / max(tokens, 3000)) ** 0.25 * (1 if with_spans else 0.4))
-    plan = []
-    for _ in range(epochs):
-        order = random.permutation(len(bounds) - 1)
-        shuffled = np.append(0, np.diff(bounds)[order].cumsum())
-        places = (bounds[order] - shuffled[:-1]).repeat(np.diff(shuffled)) + np.arange(tokens)
-        plan += [(places[p[0] : p[-1]], p - p[0]) for p in shares(shuffled, _TOKENS_IN_A_STEP)]
-    for step, (places, own_bounds) in enumerate(plan):
-        rows, numbers = np.unique(features[places], return_inverse=True)
-        is_kept = random.random(numbers.shape, np.float32) < kept[features[places]]
+    noise = (random.random((_MASKS, WIDTH)) > _DROPOUT) / np.float32(1 - _DROPOUT)
+    gold = _Constituents(skeleton, derivations)
+    batches = list(_batches(derivations.token_bounds, with_spans, random))
+    optimisers = {
+        name: Adam(table, len(batches), _FEATURE_RATE if name == "features" else _RATE, _DECAY)
+        for name, table in tables.items()
+    }
+    for tokens, bounds in batches:
+        rows, numbers = np.unique(features[tokens], return_inverse=True)
+        is_kept = random.random(numbers.shape, np.float32) < kept[features[tokens]]
         members = rows_of(numbers, is_kept / np.float32(1 - _FEATURE_DROPOUT), len(rows))
-        firsts, ends = all_spans(own_bounds if with_spans else own_bounds[:1])
-        keys = places[firsts] * (_LONGEST_SPAN + 1) + ends - firsts
-        low, high = (np.searchsorted(gold_spans, keys, side) for side in ("left", "right"))
+        firsts, ends = all_spans(bounds if with_spans else bounds[:1])
+        low, high = gold.ranges(tokens[firsts], ends - firsts)
         chances = np.where(high > low, 1, np.minimum(1, _SPANS_SEEN / (ends - firsts)))
-        seen = np.flatnonzero(random.random(len(keys)) < chances)
-        masks = (noise[random.integers(len(noise), size=len(places))] for _ in count())
+        seen = np.flatnonzero(random.random(len(firsts)) < chances)
+        masks = (noise[random.integers(_MASKS, size=len(tokens))] for _ in count())
         words = members @ tables["features"][rows]
-        found = Forward(tables, words, own_bounds, (firsts[seen], ends[seen]), masks)
+        found = Forward(tables, words, bounds, (firsts[seen], ends[seen]), masks)
 
         by_tag = softmax(found.tag_scores)
-        by_tag[np.arange(len(places)), derivations.tags[places] - skeleton.phrases] -= 1
-        by_span = 1 / (1 + np.exp(-found.span_scores.clip(-20, 20)))
-        for extra in 0, 1:  # A span has two symbols at most.
-            having = np.flatnonzero(low[seen] + extra < high[seen])
-            by_span[having, gold_columns[low[seen][having] + extra]] -= 1
-        by_span *= (_SPAN_WEIGHT / chances[seen, None]).astype(np.float32)
+        by_tag[np.arange(len(tokens)), derivations.tags[tokens] - skeleton.phrases] -= 1
+        by_span = gold.errors(found.span_scores, low[seen], high[seen])
+        by_span /= chances[seen, None].astype(np.float32)
         slopes, by_word = found.gradients(by_tag, by_span)
-        slopes["features"] = members.T @ by_word
-        pace = min(1, (step + 1) / 50) * (1 - step / len(plan))
+        optimisers["features"].step(members.T @ by_word, rows)
         for name, slope in slopes.items():
-            own = rows if name == "features" else np.arange(len(slope), dtype=rows.dtype)
-            rate = pace * (_FEATURE_RATE if name == "features" else _RATE)
-            _adam(tables[name], moments[name], own, np.ascontiguousarray(slope), rate, _DECAY)
+            optimisers[name].step(slope)
+    # Rounded as its file will be, so that saving and loading change nothing.
     return Scorer(
         {name: table.astype(np.float16).astype(np.float32) for name, table in tables.items()}
     )
 
 
-@kernel
-def _adam(
-    table: Floats, moments: Floats, rows: Ids, slopes: Floats, rate: float, decay: float
-) -> None:
-    """Only the given rows move."""
-    step, kept = np.float32(rate), np.float32(1 - rate * decay)
-    for i in range(len(rows)):
-        values, means, squares, own = (
-            table[rows[i]],
-            moments[0, rows[i]],
-            moments[1, rows[i]],
-            slopes[i],
-        )
-        for j in range(len(own)):
-            means[j] += np.float32(0.15) * (own[j] + np.float32(1e-12) - means[j])
-            squares[j] += np.float32(0.02) * (own[j] * own[j] + np.float32(1e-6) - squares[j])
-            values[j] = kept * values[j] - step * means[j] / np.sqrt(squares[j])
+def _initial_tables(
+    size: int, skeleton: Skeleton, random: np.random.Generator
+) -> dict[str, Floats]:
+    wanted = shapes(size, len(skeleton.tags), len(skeleton.span_labels))
+    tables = {name: initial_weights(shape, random) for name, shape in wanted.items()}
+    tables["features"] *= np.float32(0.07 * size**0.5)
+    tables["labels"][-1] = _FIRST_LOG_ODDS
+    return tables
+
+
+def _batches(
+    token_bounds: Longs, with_spans: bool, random: np.random.Generator
+) -> Iterator[tuple[Longs, Longs]]:
+    """Each step's tokens, and the bounds of the sentences among them."""
+    bounds, total = cut(token_bounds, _LONGEST_SPAN - 1), int(token_bounds[-1])
+    epochs = (_TOKENS_FOR_ONE_EPOCH / max(total, _FEWEST_TOKENS)) ** 0.25
+    for _ in range(round(epochs if with_spans else _EPOCHS_FOR_TAGS * epochs)):
+        order = random.permutation(len(bounds) - 1)
+        shuffled = np.append(0, np.diff(bounds)[order].cumsum())
+        tokens = (bounds[order] - shuffled[:-1]).repeat(np.diff(shuffled)) + np.arange(total)
+        for part in shares(shuffled, _TOKENS_IN_A_STEP):
+            yield tokens[part[0] : part[-1]], part - part[0]
+
+
+class _Constituents:
+    """The treebank's spans in order, each once for each of its labels."""
+
+    def __init__(self, skeleton: Skeleton, derivations: Derivations) -> None:
+        columns = skeleton.span_columns[skeleton.rules[derivations.steps[:, 0], 0]]
+        firsts, ends = derivations.spans[columns >= 0].astype(np.int64).T
+        labelled = self._keys(firsts, ends - firsts) * MAX_SYMBOLS + columns[columns >= 0]
+        self._spans, self._columns = np.divmod(np.unique(labelled), MAX_SYMBOLS)
+
+    @staticmethod
+    def _keys(firsts: Longs, lengths: Longs) -> Longs:
+        return firsts * (_LONGEST_SPAN + 1) + np.minimum(lengths, _LONGEST_SPAN)
+
+    def ranges(self, firsts: Longs, lengths: Longs) -> tuple[Longs, Longs]:
+        """Where each span's labels begin and end. One that is no constituent has none."""
+        keys = self._keys(firsts, lengths)
+        return np.searchsorted(self._spans, keys), np.searchsorted(self._spans, keys, "right")
+
+    def errors(self, log_odds: Floats, low: Longs, high: Longs) -> Floats:
+        """Spans × labels: the slopes of the log loss, for the spans with these `ranges`."""
+        errors: Floats = 1 / (1 + np.exp(-log_odds.clip(-20, 20)))
+        for extra in 0, 1:  # A span has two symbols at most.
+            having = np.flatnonzero(low + extra < high)
+            errors[having, self._columns[low[having] + extra]] -= 1
+        return errors
