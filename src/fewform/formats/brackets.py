@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import NamedTuple
 
 from fewform.data.sentence import Sentence
 from fewform.data.trees import Constituent, Tree
 from fewform.errors import InputError, quoted
+from fewform.formats import psd
 from fewform.formats.lines import Source, name_of, numbered_lines
 from fewform.formats.readable import printable
 
@@ -17,6 +21,17 @@ _FUNCTION_TAGS = re.compile(r"(?<=[^-=])[-=].+")
 _ROOTS = {"", "ROOT", "TOP", "S1", "VROOT"}
 _NO_WORDS = {"-NONE-", "CODE", "ID"}
 _COMMENT = re.compile(r"\s*(?:#|%%|;;|//|\*|<)")
+_COMMENT_BLOCK, _END_OF_BLOCK = re.compile(r"\s*/~?\*"), re.compile(r"\*~?/")
+# So many trees show whether a historical corpus has lemmas.
+_TREES_SAMPLED = 100
+
+
+class _Found(NamedTuple):
+    line: int
+    tree: Tree
+    has_root_label: bool
+    has_notes: bool
+    """An ID or a CODE stands beside the sentence, as in the historical corpora."""
 
 
 @dataclass
@@ -31,11 +46,50 @@ class _Open:
 
 def parse(lines: Iterable[tuple[int, str]], name: str | None = None) -> Iterator[tuple[int, Tree]]:
     """Each tree with its first line. Traces go, as do function tags; word tags stay whole."""
+    found = _trees(_without_comment_blocks(lines, name), name)
+    top = list(islice(found, 1))
+    extension = PurePath((name or "").lower().removesuffix(".gz")).suffix
+    # A parser's output has a labelled root, and is plain whatever its file is called.
+    is_historical = any(
+        first.has_notes
+        or (extension == ".psd" and not first.has_root_label)
+        or any(one.label == "VERSION" for one in first.tree.constituents)
+        for first in top
+    )
+    if is_historical:
+        top += islice(found, _TREES_SAMPLED)
+    sample = [one.tree for one in top]
+    if not is_historical or (extension in (".mrg", ".ptb") and not psd.has_traces(sample)):
+        yield from ((one.line, one.tree) for one in chain(top, found))
+        return
+    with_lemmas = psd.has_lemmas(sample)
+    for one in chain(top, found):
+        if (tree := psd.cleaned(one.tree, with_lemmas)).words:
+            yield one.line, tree
+
+
+def _without_comment_blocks(
+    lines: Iterable[tuple[int, str]], name: str | None
+) -> Iterator[tuple[int, str]]:
+    """CorpusSearch's, from a line that begins /* or /~* to the one that closes it."""
+    is_inside, first = False, 0
+    for number, line in lines:
+        if is_inside or (_COMMENT_BLOCK.match(line) and ")" not in line):
+            is_inside = not _END_OF_BLOCK.search(line)
+            first = first or number
+        else:
+            first = 0
+            yield number, line
+    if is_inside:
+        raise InputError("this comment is not closed. End it with */.", name, first)
+
+
+def _trees(lines: Iterable[tuple[int, str]], name: str | None) -> Iterator[_Found]:
     stack: list[_Open] = []
     words: list[str] = []
     tags: list[str] = []
     slots: list[Constituent | None] = []
-    has_begun = False
+    has_begun = has_notes = False
     for number, line in lines:
         if not stack and (_COMMENT.match(line) or not (has_begun or line.lstrip().startswith("("))):
             continue
@@ -67,6 +121,7 @@ def parse(lines: Iterable[tuple[int, str]], name: str | None = None) -> Iterator
                 stack.pop()
                 label = top.texts[0] if top.texts else ""
                 if top.texts[1:]:
+                    has_notes |= label in ("ID", "CODE") and len(stack) == 1
                     if label.upper() not in _NO_WORDS or (label == "ID" and len(stack) > 1):
                         tags.append(label)
                         words.append(top.texts[1])
@@ -82,15 +137,16 @@ def parse(lines: Iterable[tuple[int, str]], name: str | None = None) -> Iterator
                         _FUNCTION_TAGS.sub("", label), top.first, len(words)
                     )
                 if not stack:
-                    yield top.line, Tree(words, tags, [slot for slot in slots if slot])
-                    words, tags, slots = [], [], []
+                    tree = Tree(words, tags, [slot for slot in slots if slot])
+                    yield _Found(top.line, tree, label.upper() in _ROOTS - {""}, has_notes)
+                    words, tags, slots, has_notes = [], [], [], False
     if stack:
         raise InputError(f"this tree lacks {len(stack)} closing bracket(s).", name, stack[0].line)
 
 
 def read(path: Source, encoding: str) -> Iterator[Sentence]:
     """The words have no labels, so that a parser is not handed the answer."""
-    for line, tree in parse(numbered_lines(path, encoding), name_of(path)):
+    for line, tree in parse(numbered_lines(path, encoding, any_end=True), name_of(path)):
         yield Sentence(list(tree.words), " ".join(tree.words), line=line, tree=tree)
 
 
