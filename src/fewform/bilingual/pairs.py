@@ -50,7 +50,15 @@ def _sentences(text: Text, word_characters: str, by_spaces: bool) -> list[Senten
         return item.split() if by_spaces and isinstance(item, str) else item
 
     items: Iterable[Any] = map(prepared, items_of(text))
-    return list(read(items, Tokenizer("line", word_characters, whole_strings=True)))
+    found = read(items, Tokenizer("line", word_characters, whole_strings=True))
+    return [sentence for sentence in found if not _is_only_comments(sentence)]
+
+
+def _is_only_comments(sentence: Sentence) -> bool:
+    """A block of CoNLL-U such as `# newdoc`, as against an empty sentence that has an id."""
+    if sentence.words or not sentence.rows:
+        return False
+    return not any(row.lstrip("# ").startswith(("sent_id", "text")) for row in sentence.rows)
 
 
 @without_collection()
@@ -61,16 +69,13 @@ def read_sides(texts: list[Text], word_characters: str, by_spaces: bool) -> list
     found = [_sentences(text, word_characters, by_spaces) for text in texts]
     size = min(map(len, found))
     for name, sentences in zip(names, found, strict=True):
-        # Blank lines at the end are no pairs. Nor are others, beside a file that cannot hold any.
-        kept = sentences[:size] if not any(sentences[size:]) else list(filter(None, sentences))
-        if len(kept) != size or (
-            any(sentences[size:]) and not all(all(f) for f in found if len(f) == size)
-        ):
+        # Blank lines at the end are no pairs. Any other blank line is one, with an empty side.
+        if any(sentences[size:]):
             other = names[list(map(len, found)).index(size)]
             message = f"has {len(sentences):,} sentences, but {other} has {size:,}."
-            raise InputError(f"{message} Each needs one translation.", name)
-        sentences[:] = kept
-    return list(map(Side.of, found, names))
+            blank = "" if all(sentences) else " A blank line counts as a sentence."
+            raise InputError(f"{message} Each needs one translation.{blank}", name)
+    return [Side.of(sentences[:size], name) for sentences, name in zip(found, names, strict=True)]
 
 
 def read_joined(text: Text) -> list[Side]:
@@ -88,7 +93,7 @@ def read_joined(text: Text) -> list[Side]:
 
 def read_links(given: link_format.LinkSource, source: Side, target: Side) -> Links:
     (lines, name), size = link_format.load(given), len(source.sentences)
-    if len(lines) < size or any(line.sure for line in lines[size:]):
+    if len(lines) < size or any(line.sure or line.possible for line in lines[size:]):
         message = (
             f"has links for {len(lines):,} pairs, but the text has {size:,}. Give each a line."
         )

@@ -8,6 +8,7 @@ import fewform
 from fewform.bilingual.settings import SYMMETRISATIONS
 from fewform.cli import options
 from fewform.cli.console import reporting, results
+from fewform.cli.files import Files, refuse
 
 
 @click.command()
@@ -24,6 +25,7 @@ from fewform.cli.console import reporting, results
 )
 @click.option("--tokenized", is_flag=True, hidden=True)
 @options.file_options
+@options.cluster_option
 @options.common_options
 def align(
     source: str, target: str | None, output: str | None, symmetrise: str, quiet: bool, **given: Any
@@ -39,7 +41,9 @@ def align(
     with reporting(quiet):
         if output not in (None, "-"):
             options.check_output(str(output), [source, target])
-        files = options.text_files(filter(None, [source, target]), given)
+        refuse(given, "tag_column", "a command that reads or writes tags")
+        paths = [source, target] if target else [source]
+        files = Files(given, paths).text(paths)
         how = {"symmetrise": symmetrise, "workers": given["workers"]}
         with options.executor(given) as executor:
             links = fewform.align(*files, **how, executor=executor)

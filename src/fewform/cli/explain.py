@@ -7,6 +7,7 @@ import click
 
 from fewform.cli import options
 from fewform.cli.console import reporting, results
+from fewform.cli.files import Files
 from fewform.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,9 +42,10 @@ def explain(
         model, asked = options.loaded(model_path, given), set(map(canonical, words))
         if not hasattr(model, "explain"):
             raise InputError("only taggers and field extractors explain themselves.", model_path)
+        texts = Files(given, files or ["-"]).text(files or ["-"])
         tokens = (
             (sentence, position)
-            for sentence in model.annotate(options.text_files(files or ["-"], given))
+            for sentence in model.annotate(texts)
             for position, word in enumerate(sentence.words)
             if not asked or canonical(word) in asked
         )

@@ -1,21 +1,15 @@
 """Options that several commands share, and what they turn into."""
 
-import codecs
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from fewform.errors import InputError, warn
-from fewform.formats.names import DOCUMENT_FORMATS, INPUT_FORMATS, TAG_COLUMNS, UNITS
-
-if TYPE_CHECKING:
-    from fewform.data.prototypes import Prototypes
-    from fewform.formats.reading import TextFile
+from fewform.formats.names import INPUT_FORMATS, TAG_COLUMNS, UNITS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,20 +32,15 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def _known_encoding(context: click.Context, option: click.Parameter, name: str) -> str:
-    try:
-        codecs.lookup(name)
-    except LookupError:
-        raise click.BadParameter(f"{name!r} is no encoding. Try utf-16 or cp1252.") from None
-    return name
-
-
 file_options = together(
     click.option(
         "--input-format", type=choice(INPUT_FORMATS), help="Overrides what the extension says."
     ),
     click.option(
-        "--encoding", default="utf-8", metavar="NAME", callback=_known_encoding, show_default=True
+        "--encoding",
+        multiple=True,
+        metavar="[FILE=]NAME",
+        help="Of the text, or of one FILE. All else is UTF-8. Repeatable.",
     ),
     click.option(
         "--tag-column",
@@ -84,47 +73,25 @@ text_options = together(
 )
 
 common_options = together(
-    click.option("--seed", type=click.IntRange(0), metavar="N", help="Seeds random choices."),
+    click.option(
+        "--seed",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Seeds training. Nothing else is random.",
+    ),
     click.option(
         "--workers",
         type=click.IntRange(1, 1024),
         metavar="N",
         help="Cores to use; by default all.",
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run what splits on this Dask cluster."),
     click.option("-q", "--quiet", is_flag=True, help="Show no progress; warnings still show."),
 )
 
 
-def text_files(paths: Iterable[str], options: Mapping[str, Any]) -> list["TextFile"]:
-    from fewform.formats.reading import TextFile
-
-    how = {
-        name: options[name]
-        for name in ("tokenized", "columns", "morph_tier", "tag_tier")
-        if name in options
-    }
-    how |= {name: options[name] for name in ("encoding", "tag_column")}
-    return [TextFile(path, options["input_format"], **how) for path in paths]
-
-
-def named_file(path: str | None, given: dict[str, Any]) -> "TextFile | None":
-    """--input-format and --column describe the text, so other files go by their names.
-
-    A linguist's file is the exception: it holds text and labels under the same tiers.
-    """
-    if path is None:
-        return None
-    if given["input_format"] in DOCUMENT_FORMATS and path in given.get("inputs", ()):
-        return text_files([path], given)[0]
-    file = text_files([path], given | {"input_format": None})[0]
-    return file if file.known_format in DOCUMENT_FORMATS else replace(file, columns=())
-
-
-def prototype_list(path: str | None, options: Mapping[str, Any]) -> "Prototypes | None":
-    from fewform.formats import prototypes
-
-    return None if path is None else prototypes.load(path, options["encoding"])
+cluster_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run what splits on this Dask cluster."
+)
 
 
 def model_settings(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import note, reporting, results
+from fewform.cli.files import Files, refuse
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.option("--text", multiple=True, type=options.FILE, help="Where examples come from.")
 @click.option("--gold", type=options.FILE, help="Right answers to compare with.")
@@ -32,10 +33,21 @@ def report(
 
     with reporting(quiet):
         options.check_output(output, [model_path, *text, gold, source, links])
-        model, texts = options.loaded(model_path, given), options.text_files(text, given) or None
-        others = {"gold": gold, "source": source, "links": links}
+        model = options.loaded(model_path, given)
+        files = Files(given, text, [gold, links], also_text=[source] if source else [])
+        if model.KIND != "bilingual" or not text:
+            for name in "source", "links":
+                refuse({"source": source, "links": links}, name, "a bilingual model and --text")
+        if source and given["unit"] != "line":
+            refuse(given, "unit", "text without --source, beside which a line is a sentence")
+        if links:
+            refuse(given, "word_characters", "text without --links, which count between spaces")
         found = page.make_report(
-            model, texts, **{k: options.named_file(v, given) for k, v in others.items()}
+            model,
+            files.text(text) or None,
+            files.named(gold),
+            source=files.named(source),
+            links=files.named(links),
         )
         with results(output) as write:
             write(found.html())

@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import note, reporting, results
+from fewform.cli.files import Files
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.option(
     "--text", multiple=True, required=True, type=options.FILE, help="Where examples come from."
@@ -47,8 +48,9 @@ def review(
     with reporting(quiet, bars=False):
         options.check_output(prototypes, [model_path, *text])
         model = options.loaded(model_path, given, Refinable)
-        listed = ListFile(prototypes, given["encoding"])
-        session = Session(model, options.text_files(text, given), listed)
+        files = Files(given, text, [prototypes])
+        listed = ListFile(prototypes, files.encoding(prototypes))
+        session = Session(model, files.text(text), listed)
         server, address = server_for(session, port)
         with results() as write:
             write(address + "\n")

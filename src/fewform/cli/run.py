@@ -7,16 +7,21 @@ from typing import Any
 
 import click
 
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
-from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of
+from fewform.cli.files import Files
+from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of, formats_holding
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=options.FILE)
 @click.option(
-    "--also", multiple=True, metavar="MODEL", help="Another model for the same text. Repeatable."
+    "--also",
+    multiple=True,
+    type=options.FILE,
+    metavar="MODEL",
+    help="Another model for the same text. Repeatable.",
 )
 @click.option(
     "--format",
@@ -25,6 +30,7 @@ from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of
 )
 @click.option("-o", "--output", metavar="FILE", help="Write here, and not to standard output.")
 @options.text_options
+@options.cluster_option
 @options.common_options
 def run(
     model_path: str,
@@ -50,15 +56,19 @@ def run(
         if output:
             options.check_output(output, [model_path, *also, *files])
         pipeline = Pipeline(options.loaded(path, given) for path in (model_path, *also))
-        texts = options.text_files(files, given)
         format = format or format_of(output or "", "")
+        writes_tags = format == "conllu" and "tags" in pipeline.layers
+        texts = Files(given, files, used=["tag_column"] if writes_tags else []).text(files)
         if not format and output and Path(output).suffix == Path(files[0]).suffix:
             format = "toolbox" if texts[0].known_format == "toolbox" else ""
         format = format or ("brackets" if list(pipeline.layers) == ["trees"] else "text")
-        fitting = [name for name, needs in OUTPUT_FORMATS.items() if pipeline.layers.keys() & needs]
-        if format not in fitting:
-            kind, choices = pipeline.models[0].KIND, ", ".join(fitting)
-            raise click.UsageError(f"a {kind} writes no {format}. Pass --format, one of {choices}.")
+        if format not in (fitting := formats_holding(pipeline.layers.keys())):
+            lost = [m for m in pipeline.models if m.LAYER not in OUTPUT_FORMATS.get(format, ())]
+            hint = ", or leave out --also" if also else ""
+            raise click.UsageError(
+                f"a {lost[0].KIND} writes no {format}. "
+                f"Pass --format, one of {', '.join(fitting)}{hint}."
+            )
         coloured = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         writer = Writer(format, pipeline.layers, coloured, given["tag_column"])
         if format in DOCUMENT_FORMATS and [text.known_format for text in texts] != [format]:

@@ -6,15 +6,16 @@ from typing import Any
 import click
 
 import fewform
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
+from fewform.cli.files import Files, refuse
 from fewform.formats.names import format_of
 
 _TASKS = "tags", "fields", "morphs", "links", "trees"
 _USUAL_TASKS = {"brackets": "trees", "links": "links", "bio": "fields"}
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("gold", type=options.FILE)
 @click.argument("predicted", type=options.FILE)
 @click.option(
@@ -46,17 +47,23 @@ def score(
         raise click.UsageError("only one of the two files can be standard input.")
     if prototypes and task not in ("tags", "fields"):
         raise click.UsageError("--prototypes is for tags and fields.")
+    if task == "links":
+        refuse(given, "input_format", "another task, since links have formats of their own")
 
     import json
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
 
     from fewform.formats.readable import printable
 
     with reporting(quiet, bars=False), results() as write:
-        arguments: list[Any] = options.text_files([gold, predicted], given)
+        files = Files(given, [gold], [predicted, prototypes])
+        # What fewform wrote is UTF-8, but on a pipe only --input-format can tell its format.
+        guesses = files.named(predicted)
+        assert guesses
+        arguments: list[Any] = [*files.text([gold]), replace(guesses, format=given["input_format"])]
         if task in ("tags", "fields"):
             arguments = [file.with_labels() for file in arguments]
-            arguments.append(options.prototype_list(prototypes, given))
+            arguments.append(files.prototypes(prototypes))
         scores = asdict(getattr(fewform, f"score_{task}")(*arguments))
         write((json.dumps(scores) if as_json else printable("\n".join(_lines(scores)))) + "\n")
 

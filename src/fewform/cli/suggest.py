@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
+from fewform.cli.files import Files
 from fewform.errors import warn
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 _DOUBTS_SHOWN = 10
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.option(
     "--text", multiple=True, type=options.FILE, help="Where examples come from. Repeatable."
@@ -38,7 +39,7 @@ def suggest(
 
     with reporting(quiet, bars=False), results() as write:
         model = options.loaded(model_path, given, Refinable)
-        found = model.suggest(wanted, options.text_files(text, given) if text else None)
+        found = model.suggest(wanted, Files(given, text).text(text) or None)
         if format == "tsv":
             write("".join(map(_row, found)))
         else:

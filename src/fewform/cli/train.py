@@ -1,7 +1,7 @@
 """`fewform train`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ import click
 
 import fewform
 from fewform.bilingual import settings as bilingual_settings
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import note, reporting, results
+from fewform.cli.files import Files, refuse
 from fewform.errors import InputError, warn
 from fewform.fields import settings as field_settings
 from fewform.formats.names import OUTPUT_FORMATS, format_of
@@ -45,7 +46,7 @@ def _command(methods: tuple[str, ...]) -> Callable[[Callable[..., None]], click.
     )
 
     def register(function: Callable[..., None]) -> click.Command:
-        command = train.command()(function)
+        command = train.command(cls=wildcards.Command)(function)
         shared(command)
         return command
 
@@ -81,32 +82,37 @@ def _evidence(prototypes: str, labeled: str) -> Callable[[Any], Any]:
 @click.option("--dictionary", type=options.FILE, help="Lines of word<TAB>label label.")
 @_extra_text
 @_pretrained
+@options.cluster_option
 def tagger(
     text: tuple[str, ...], dictionary: str | None, extra_text: tuple[str, ...], **given: Any
 ) -> None:
     """Learn to label words from TEXT and a few prototypes a label.
 
-    With -, or with neither TEXT nor --from, it reads standard input. With no prototypes, labels or
-    dictionary it finds unnamed classes.
+    With -, or with neither TEXT nor --from, it reads standard input; if that is empty, the labelled
+    files are the text too. With no prototypes, labels or dictionary it finds unnamed classes.
     """
     from fewform.tag.base import BaseTagger
 
-    if given["start"] and not text and (extra_text or any(_given_pretrained(given).values())):
+    if given["start"] and not text and (extra_text or given["vectors"] or given["encoder"]):
         raise click.UsageError("--text, --vectors and --encoder need TEXT too.")
-    text = text or (() if given["start"] else ("-",))
+    text = _text_or_default(text, given)
+    if not text:
+        refuse(given, "scheduler", "TEXT, since relearning stays on this machine")
     # A tagger that learnt from translations can relearn too, and keeps what they taught.
-    with _training(
-        fewform.Tagger if text else BaseTagger, [*text, *extra_text, dictionary], given
-    ) as (model, executor):
-        evidence = _given_evidence(given) | {"dictionary": options.named_file(dictionary, given)}
+    wanted = fewform.Tagger if text else BaseTagger
+    with _training(wanted, given, [*text, *extra_text], [dictionary]) as (model, files, executor):
+        evidence = _given_evidence(given, files) | {"dictionary": files.named(dictionary)}
         if given["start"]:
             old = model.knowledge_
             had = old.prototypes.labels, model.has_labels, old.dictionary
             _warn_of_dropped_evidence(given["start"], evidence, had)
         if text:
-            texts, more = (options.text_files(paths, given) for paths in (text, extra_text))
             model.fit(
-                texts, extra_text=more, executor=executor, **_given_pretrained(given), **evidence
+                _main_text(text, given, files),
+                extra_text=files.text(extra_text),
+                executor=executor,
+                **_given_pretrained(given, files),
+                **evidence,
             )
         else:
             model.relearn(**evidence)
@@ -117,21 +123,19 @@ def tagger(
 @_evidence("RENT: rent deposit", "Records with their fields, such as corrected output.")
 @_extra_text
 @_pretrained
+@options.cluster_option
 def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> None:
     """Learn to extract fields from the records of TEXT, or of standard input."""
     if given["start"] and not text:
         raise click.UsageError("a field extractor keeps no records, so --from needs TEXT too.")
-    with _training(fewform.FieldExtractor, [*(text or "-"), *extra_text], given) as (
-        model,
-        executor,
-    ):
-        texts, more = (options.text_files(paths, given) for paths in (text or "-", extra_text))
+    text = _text_or_default(text, given)
+    with _training(fewform.FieldExtractor, given, [*text, *extra_text]) as (model, files, executor):
         model.fit(
-            texts,
-            extra_text=more,
+            _main_text(text, given, files),
+            extra_text=files.text(extra_text),
             executor=executor,
-            **_given_pretrained(given),
-            **_given_evidence(given),
+            **_given_pretrained(given, files),
+            **_given_evidence(given, files),
         )
 
 
@@ -143,14 +147,14 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
 
     With -, or with neither WORDS nor --from, it reads standard input.
     """
-    words = words or (() if given["start"] else ("-",))
-    with _training(fewform.Segmenter, words, given) as (model, _):
-        evidence = _given_evidence(given)
+    words = _text_or_default(words, given)
+    with _training(fewform.Segmenter, given, words) as (model, files, _):
+        evidence = _given_evidence(given, files)
         if given["start"]:
             had = model.knowledge_.prototypes.labels, model.has_labels
             _warn_of_dropped_evidence(given["start"], evidence, had)
         if words:
-            model.fit(options.text_files(words, given), **evidence)
+            model.fit(_main_text(words, given, files), **evidence)
         else:
             model.relearn(**evidence)
 
@@ -175,6 +179,7 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
 @click.option("--source-model", metavar="MODEL", help="Also write the source's tagger.")
 @click.option("--source-tags", metavar="FILE", help="Write the source with its inferred tags.")
 @click.option("--target-tags", metavar="FILE", help="Write the target with its inferred tags.")
+@options.cluster_option
 def bilingual(
     sources: tuple[str, ...],
     target: str,
@@ -195,24 +200,29 @@ def bilingual(
     formats = [format_of(path or "", "tsv") for path in tag_paths]
     if any("tags" not in OUTPUT_FORMATS.get(name, ()) for name in formats):
         raise click.UsageError("tags are written as .tsv, .conllu or .jsonl.")
-    inputs = [*sources, target, *links, *extra_text, *dictionaries.values(), given["prototypes"]]
-    with _training(fewform.BilingualTagger, inputs, given) as (model, executor):
+    if links and not extra_text:
+        refuse(given, "scheduler", "pairs to align, and --links leaves none")
+    text, others = [*sources, target, *extra_text], [*links, *dictionaries.values()]
+    inputs = [*text, *others, given["prototypes"]]
+    used = ["tag_column"] if "conllu" in formats else []
+    with _training(fewform.BilingualTagger, given, text, others, used=used) as training:
+        model, files, executor = training
         outputs = [path for path in (given["output"], source_model, *tag_paths) if path]
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise click.UsageError("each output needs a name of its own.")
         for path in outputs:
             options.check_output(path, inputs)
-        link_files = [options.named_file(path, given) for path in links or [None] * len(sources)]
-        first, *more = zip(options.text_files(sources, given), link_files, strict=True)
+        link_files = [files.named(path) for path in links or [None] * len(sources)]
+        first, *more = zip(files.text(sources), link_files, strict=True)
         model.fit(
             first[0],
-            options.text_files([target], given),
+            files.text([target]),
             links=first[1],
-            prototypes=options.prototype_list(given["prototypes"], given),
+            prototypes=files.prototypes(given["prototypes"]),
             more_sources=more,
-            extra_text=options.text_files(extra_text, given),
+            extra_text=files.text(extra_text),
             executor=executor,
-            **{name: options.named_file(path, given) for name, path in dictionaries.items()},
+            **{name: files.named(path) for name, path in dictionaries.items()},
         )
         if source_model:
             model.source_tagger_.save(source_model)
@@ -230,6 +240,7 @@ def bilingual(
     "--text", "extra_text", multiple=True, type=options.FILE, help="Raw text. Repeatable."
 )
 @click.option("--heads", type=options.FILE, help="Lines such as 'NP right NN NNS'.")
+@options.cluster_option
 def parser(
     trees: tuple[str, ...],
     dev: str | None,
@@ -242,12 +253,15 @@ def parser(
     If it is stopped, the same command goes on from its last finished cycle.
     """
     trees, checkpoint = trees or ("-",), Path(given["output"] + ".unfinished")
-    with _training(fewform.Parser, [*trees, dev, *extra_text, heads], given) as (model, executor):
+    # Beside raw text, --input-format and --column describe that, and not the trees.
+    text, also_text = (extra_text, trees) if extra_text else (trees, ())
+    with _training(fewform.Parser, given, text, [dev, heads], also_text=also_text) as training:
+        model, files, executor = training
         model.fit(
-            [options.named_file(path, given) for path in trees],
-            dev=options.named_file(dev, given),
-            extra_text=options.text_files(extra_text, given),
-            heads=options.named_file(heads, given),
+            list(map(files.named, trees)) if extra_text else files.text(trees),
+            dev=files.named(dev),
+            extra_text=files.text(extra_text),
+            heads=files.named(heads),
             checkpoint=checkpoint if checkpoint.parent != Path("/dev") else None,
             executor=executor,
         )
@@ -257,32 +271,57 @@ def parser(
 
 @contextmanager
 def _training(
-    wanted: Any, inputs: Iterable[str | None], given: dict[str, Any]
-) -> Iterator[tuple[Any, Any]]:
-    """A model with the given settings, and an executor if any. The model is saved afterwards."""
-    output, start, given["inputs"] = given["output"], given["start"], inputs
+    wanted: Any,
+    given: dict[str, Any],
+    text: Sequence[str],
+    others: Sequence[str | None] = (),
+    *,
+    also_text: Sequence[str] = (),
+    used: Sequence[str] = (),
+) -> Iterator[tuple[Any, Files, Any]]:
+    """A model with the given settings, its `Files` and an executor. It is saved afterwards."""
+    output, start = given["output"], given["start"]
     if output == "-":
         raise click.BadParameter("a model needs a file name.", param_hint="-o")
     with reporting(given["quiet"]):
         model = options.loaded(start, {}, wanted) if start else wanted()
         _apply(given["changes"], model.set_params(**options.model_settings(given)))
-        evidence = [given.get("prototypes"), given.get("vectors"), *given.get("labeled", ())]
-        options.check_output(output, [*inputs, *evidence])
+        others = [*others, given.get("prototypes"), given.get("vectors"), *given.get("labeled", ())]
+        options.check_output(output, [*text, *also_text, *others])
+        # A model that learns from text keeps these, and splits later text by them.
+        used = [*used, "unit", "word_characters"] if text else used
+        files = Files(given, text, others, also_text=also_text, used=used)
         with options.executor(given) as executor:
-            yield model, executor
+            yield model, files, executor
         model.save(output)
         note(f"Wrote {output}: {model.summary()}.")
 
 
-def _given_evidence(given: dict[str, Any]) -> dict[str, Any]:
+def _text_or_default(text: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]:
+    """With no TEXT: none for --from, or else standard input, or else the labelled files."""
+    from fewform.formats.lines import input_is_empty
+
+    if text or given["start"]:
+        return text
+    took_several = click.get_current_context().meta.get(wildcards.TOOK_LABELLED)
+    given["labeled_is_text"] = bool(given["labeled"]) and (took_several or input_is_empty())
+    return given["labeled"] if given["labeled_is_text"] else ("-",)
+
+
+def _main_text(text: Sequence[str], given: dict[str, Any], files: Files) -> list[Any]:
+    found = files.text(text)
+    return [file.with_labels() for file in found] if given.get("labeled_is_text") else found
+
+
+def _given_evidence(given: dict[str, Any], files: Files) -> dict[str, Any]:
     return {
-        "prototypes": options.prototype_list(given["prototypes"], given),
-        "labeled": [options.named_file(path, given) for path in given["labeled"]],
+        "prototypes": files.prototypes(given["prototypes"]),
+        "labeled": list(map(files.named, given["labeled"])),
     }
 
 
-def _given_pretrained(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: given[name] for name in ("vectors", "encoder")}
+def _given_pretrained(given: dict[str, Any], files: Files) -> dict[str, Any]:
+    return {"vectors": files.named(given["vectors"]), "encoder": given["encoder"]}
 
 
 def _apply(changes: Iterable[str], model: Settings) -> None:

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fewform.data.advice import Explanation, Suggestion
-from fewform.data.arrays import Doubles, Ids, Longs
+from fewform.data.arrays import Longs
 from fewform.data.bulk import without_collection
-from fewform.data.fields import OUTSIDE, Run
+from fewform.data.fields import OUTSIDE, find_runs
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence, batches, label_sentences
@@ -122,11 +122,9 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
         names = np.array(self.fitted.labels, object)
         label_sentences(sentences, names[labels].tolist(), confidences)
         bounds = np.fromiter(accumulate(map(len, sentences), initial=0), np.int64)
-        for sentence in sentences:
-            sentence.fields = []
-        for owner, label, *rest in zip(*_runs(labels, confidences, bounds), strict=True):
-            if names[label] != OUTSIDE:
-                sentences[owner].fields.append(Run(names[label], *rest))
+        found = find_runs(labels, self.fitted.labels, bounds, confidences=confidences)
+        for sentence, runs in zip(sentences, found, strict=True):
+            sentence.fields = runs
 
     def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
         """Why the token at `position` in a list of tokens is in its field."""
@@ -181,15 +179,3 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
             self.model_ = FieldModel.from_stored(stored, self._knowledge.prototypes)
         else:
             self.model_ = paper.PaperModel(TagModel.from_stored(stored))
-
-
-def _runs(labels: Ids, confidences: Doubles, bounds: Longs) -> list[list[Any]]:
-    """The record, label, first token, end and confidence of each run: its least token's."""
-    opens = np.ones(len(labels) + 1, np.bool_)
-    opens[1:-1] = labels[1:] != labels[:-1]
-    opens[bounds] = True
-    edges = np.flatnonzero(opens)
-    firsts, owners = edges[:-1], np.searchsorted(bounds, edges[:-1], "right") - 1
-    sure = np.minimum.reduceat(confidences, firsts)
-    columns = owners, labels[firsts], firsts - bounds[owners], edges[1:] - bounds[owners], sure
-    return [column.tolist() for column in columns]

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fewform.errors import InputError, quoted
 from fewform.formats.tsv import LINES_ABOVE_HEADER, headed
@@ -41,8 +41,13 @@ def counted_words(
     return (counts, []) if counts else (None, read)
 
 
+def may_list_words(columns: Sequence[str]) -> bool:
+    """Whether a table may be a list of counts, although these columns are named as its text."""
+    return all(map(_WORD_HEADING.fullmatch, [columns] if isinstance(columns, str) else columns))
+
+
 def _cells(line: str) -> list[str]:
-    cells, separator = line.split(), next((mark for mark in "\t;,|" if mark in line), "")
+    cells, separator = line.split(), next((one for one in "\t;,|" if one in line), "")
     is_pair = len(cells) == 2 and cells[0][-1] not in ",;" and any(map(str.isdecimal, cells))
     if not separator or (is_pair and separator != "\t"):
         return cells

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from fewform.data.sentence import Sentence
+from fewform.errors import quoted
 from fewform.formats import xml
 from fewform.formats.documents import (
     Tiers,
@@ -71,6 +72,7 @@ class Eaf:
         self._top, self._name = xml.parse(path, "ANNOTATION_DOCUMENT", "ELAN"), name_of(path)
         self._tiers, self._chosen = self._read_tiers(), chosen
         picked([name for name in chosen[1:] if name], self._tiers, "tier", self._name)
+        self._unused = {name for name in chosen[1:] if name}
         self.sentences, self._texts = list[Sentence](), list[_Text]()
         for name in picked(chosen.text, self._tiers, "tier", self._name) or self._likely_texts():
             tier = self._tiers[name]
@@ -83,6 +85,10 @@ class Eaf:
             rest = [note for note in tier.notes if note.name not in split and words is not tier]
             self._texts.append(_Text(tier, False, [[note] for note in rest]))
             self.sentences += [Sentence(tokenizer.words(n.text), n.text, line=n.line) for n in rest]
+        for name in sorted(self._unused):
+            option = "--morph-tier" if name == chosen.morphs else "--tag-tier"
+            cause = f"has no words above the tier {quoted(name)} in the text that is read"
+            raise unclear(cause, self._tiers, self._name, f"{option} or --tier")
 
     def _read_tiers(self) -> dict[str, _Tier]:
         kinds = {
@@ -171,7 +177,10 @@ class Eaf:
     ) -> _Tier | None:
         children = [child for tier in tiers for child in tier.children]
         if wanted:
-            return next((t for t in children if t.name.casefold() == wanted.casefold()), None)
+            named = next((t for t in children if t.name.casefold() == wanted.casefold()), None)
+            if named:
+                self._unused.discard(wanted)
+            return named
         for tier in tiers:
             found = [
                 t
@@ -243,12 +252,17 @@ class Eaf:
         """Also gives each parent's new annotations' ids. An earlier tier is never replaced."""
         base = f"{parent.name.removesuffix(' guessed words')} guessed {content}"
         name = next(n for i in count(1) if (n := base + f" {i}" * (i > 1)) not in self._tiers)
-        kind, marks = f"fewform {content}", {"PARENT_REF": parent.name, "ANNOTATOR": _ANNOTATOR}
-        marks |= {
+        kind, attributes = (
+            f"fewform {content}",
+            {"PARENT_REF": parent.name, "ANNOTATOR": _ANNOTATOR},
+        )
+        attributes |= {
             key: parent.element.get(key) for key in ("PARTICIPANT",) if parent.element.get(key)
         }
         tier, made = (
-            _Tier(xml.new("TIER", TIER_ID=name, LINGUISTIC_TYPE_REF=kind, **marks), name, True),
+            _Tier(
+                xml.new("TIER", TIER_ID=name, LINGUISTIC_TYPE_REF=kind, **attributes), name, True
+            ),
             [],
         )
         for owner, texts in values:
@@ -275,12 +289,12 @@ class Eaf:
     def _declare(self, kind: str, constraint: str) -> None:
         """Each goes where the schema's order puts it."""
         if not self._top.xpath("LINGUISTIC_TYPE[@LINGUISTIC_TYPE_ID=$kind]", kind=kind):
-            marks = {
+            attributes = {
                 "CONSTRAINTS": constraint,
                 "TIME_ALIGNABLE": "false",
                 "GRAPHIC_REFERENCES": "false",
             }
-            element = xml.new("LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=kind, **marks)
+            element = xml.new("LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=kind, **attributes)
             xml.put_after(self._top.xpath("TIER | LINGUISTIC_TYPE")[-1], element)
         if not self._top.xpath("CONSTRAINT[@STEREOTYPE=$name]", name=constraint):
             last = self._top.xpath("LINGUISTIC_TYPE | LOCALE | LANGUAGE | CONSTRAINT")[-1]

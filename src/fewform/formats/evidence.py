@@ -7,21 +7,24 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from fewform.data.fields import bare, labels_of
 from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import MAX_LABELS, Prototypes, checked_label
 from fewform.data.sentence import Sentence
-from fewform.errors import InputError, quoted
+from fewform.errors import InputError, quoted, warn
 from fewform.formats import prototypes as prototype_format
 from fewform.formats import tsv
+from fewform.formats.gold import settle_fields
 from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.names import DOCUMENT_FORMATS
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import TextFile, items_of
 
 LabelledItem = Sequence[tuple[str, str | None]] | Sentence | os.PathLike[str] | TextFile
 Labelled = FilePath | TextFile | Iterable[LabelledItem]
 DictionarySource = FilePath | TextFile | Mapping[str, Iterable[str]]
+_Source = tuple[TextFile | None, list[Sentence]]
+"""A file and its sentences, or sentences that were passed in a row."""
 
 _BETWEEN_LABELS = re.compile(r"\s+|(?<=\w)[,;]\s*(?=\w)")
 
@@ -52,10 +55,21 @@ def load(
     dictionary: DictionarySource | None,
     as_fields: bool = False,
 ) -> tuple[Knowledge, list[Sentence]]:
-    """What the three say, and the labelled sentences themselves."""
+    """What the three say, and the labelled sentences themselves.
+
+    With `as_fields`, each has plain labels, and its spans in `fields`.
+    """
     listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
     knowledge, names = Knowledge(listed), _Names(listed.labels)
-    sentences = [] if labeled is None else list(_labelled_sentences(labeled, names, as_fields))
+    sources = [] if labeled is None else _sources(labeled)
+    if as_fields:
+        settle_fields([found for _, found in sources], listed.labels)
+    _check_for_labels(sources)
+    sentences = [
+        _renamed(sentence, names, file.name if file else None, as_fields)
+        for file, found in sources
+        for sentence in filter(None, found)
+    ]
     for sentence in sentences:
         knowledge.tallies.add(sentence.words, list(sentence.labels or ()))
     names.end_source()
@@ -80,32 +94,38 @@ def paired(text: Any, y: Iterable[Any] | None, labeled: Labelled | None) -> Labe
     return [*sentences, *items_of(labeled or ())]
 
 
-def labels_in(sentence: Sentence, as_fields: bool) -> Sequence[str]:
-    if as_fields and sentence.fields is not None:
-        return labels_of(sentence.fields, len(sentence))
-    labels = sentence.labels or [""] * len(sentence)
-    return list(map(bare, labels)) if as_fields else labels
-
-
-def _labelled_sentences(labeled: Labelled, names: _Names, as_fields: bool) -> Iterator[Sentence]:
+def _sources(labeled: Labelled) -> list[_Source]:
+    sources: list[_Source] = []
     for item in items_of(labeled):
-        source = None
         if isinstance(item, os.PathLike | TextFile):
             file = (item if isinstance(item, TextFile) else TextFile(item)).with_labels()
-            source, found = file.name, list(file.sentences())
-            if not any(any(labels_in(sentence, as_fields)) for sentence in found):
-                message = (
-                    "holds no labels. Give token<TAB>label, CoNLL-U, or JSON Lines with tokens."
-                )
-                raise InputError(message, source)
-        else:
-            found = [item if isinstance(item, Sentence) else from_pairs(item)]
-        for sentence in filter(None, found):
-            given = labels_in(sentence, as_fields)
-            labels = [
-                "" if label in ("", "_") else names(label, source, sentence.line) for label in given
-            ]
-            yield replace(sentence, labels=labels)
+            sources.append((file, list(file.sentences())))
+            continue
+        if not sources or sources[-1][0]:
+            sources.append((None, []))
+        sources[-1][1].append(replace(item) if isinstance(item, Sentence) else from_pairs(item))
+    return sources
+
+
+def _check_for_labels(sources: list[_Source]) -> None:
+    """A folder of a linguist's texts may hold some that are not yet analysed."""
+    lacking = [file for file, found in sources if not any(any(s.labels or ()) for s in found)]
+    for file in filter(None, lacking):
+        if file.known_format not in DOCUMENT_FORMATS or len(lacking) == len(sources):
+            message = "holds no labels. Give token<TAB>label, CoNLL-U, or JSON Lines with tokens."
+            raise InputError(message, file.name)
+        warn("holds no labels.", file.name)
+
+
+def _renamed(sentence: Sentence, names: _Names, source: str | None, as_fields: bool) -> Sentence:
+    def name(label: str) -> str:
+        return "" if label in ("", "_") else names(label, source, sentence.line)
+
+    sentence.labels = list(map(name, sentence.labels or [""] * len(sentence)))
+    if as_fields:
+        runs = sentence.fields or ()
+        sentence.fields = [run._replace(label=name(run.label)) for run in runs if run.label]
+    return sentence
 
 
 def from_pairs(pairs: Sequence[tuple[str, str | None]]) -> Sentence:

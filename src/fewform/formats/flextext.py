@@ -1,4 +1,4 @@
-"""FLEx's interlinear texts. Guesses are marked with the `analysisStatus` of its schema."""
+"""FLEx's interlinear texts. Guesses carry the `analysisStatus` of its schema."""
 
 from collections.abc import Sequence
 
@@ -30,6 +30,8 @@ class Flextext:
         self._top, name = xml.parse(path, "document", "FLEx"), name_of(path)
         items = self._top.xpath("//item[@type='txt'][parent::word or parent::phrase]")
         languages = list(dict.fromkeys(item.get("lang", "") for item in items))
+        if tiers.text[1:]:
+            raise unclear("is read in one writing system at a time", languages, name)
         self._language = next(iter(picked(tiers.text, languages, "writing system", name)), None)
         if self._language is None and self._top.xpath("//word[count(item[@type='txt']) > 1]"):
             raise unclear("has its words in several writing systems", languages, name)
@@ -110,12 +112,12 @@ class Flextext:
                         form = xml.new("item", text, type="txt", lang=language)
                         group.append(xml.new("morph", None, form, type=kind))
                 if guess.tag and not xml.text_of(_item(word, "pos")):
-                    name, marks = (
+                    name, status = (
                         self._tag_names.get(guess.tag, guess.tag),
                         {"analysisStatus": _GUESS},
                     )
                     xml.put_after(
                         word[-1],
-                        xml.new("item", name, type="pos", lang=self._new_tag_language, **marks),
+                        xml.new("item", name, type="pos", lang=self._new_tag_language, **status),
                     )
         return xml.written(self._top)

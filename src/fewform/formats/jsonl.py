@@ -1,66 +1,85 @@
 """JSON Lines: an object a line, holding text or tokens."""
 
 import json
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from operator import add
 from typing import Any
 
 import orjson
 
-from fewform.data.fields import OUTSIDE, Run
+from fewform.data.fields import OUTSIDE, UNLABELLED, Run
 from fewform.data.morphs import Analysis
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
 from fewform.formats import brackets, records
-from fewform.formats.lines import Source, name_of, numbered_lines
 from fewform.text.tokenizer import Tokenizer
 
 # Deeper than any real record, and shallow enough for the writer to nest it once more.
 MAX_DEPTH = 200
 
-_OWN_FIELDS = (
-    "text",
-    "start",
-    "end",
-    "line",
-    "record",
-    "spans",
-    "tree",
-    "constituents",
-    "fallback",
-)
+# What `render` writes, and in which order it begins.
+_PLACE = ["text", "start", "end", "line"]
+_OWN_FIELDS = {*_PLACE, "tokens", "record", "spans", "tree", "constituents", "fallback"}
+_OBJECT = re.compile(r'[\s\ufeff]*\{\s*"')
+_BRACKETS = re.compile(r"\s*\([^()]*\(")
+
+
+def begins(text: str) -> bool:
+    """Whether the text begins as JSON Lines does."""
+    return bool(_OBJECT.match(text))
 
 
 def read(
-    path: Source, encoding: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+    lines: Iterable[tuple[int, str]],
+    source: str,
+    columns: Sequence[str],
+    tokenizer: Tokenizer,
+    tokenized: bool,
 ) -> Iterator[Sentence]:
     """Without `columns`, an object's `tokens` are read if it has them, and else its `text`."""
-    for number, line in numbered_lines(path, encoding):
+    for number, line in lines:
         if not line.strip():
             continue
         try:
-            record = _parse(line)
-            has_tokens = isinstance(record.get("tokens"), list)
-            wanted = columns or ["tokens" if has_tokens else records.DEFAULT_COLUMN]
-            names = [_field_named(name, record) for name in wanted]
-            if any(isinstance(record[name], list) for name in names):
-                yield from (_from_tokens(record, name, number) for name in names)
-            elif isinstance(record.get("spans"), list) and not columns:
-                text = str(record[names[0]] or "")
-                words = text.split() if tokenized else tokenizer.words(text)
-                yield _from_tokens({**record, "text": text, "tokens": words}, "tokens", number)
-            else:
-                yield from records.sentences_in(record, names, number, tokenizer, tokenized)
+            record = _parse(line.lstrip("\ufeff"))
+            for sentence in _sentences(record, number, columns, tokenizer, tokenized):
+                if _is_withheld(record):
+                    sentence.labels = [UNLABELLED] * len(sentence)
+                    sentence.fields = [Run(UNLABELLED, 0, len(sentence))] if sentence else None
+                    sentence.analyses = sentence.tree = None
+                yield sentence
         except InputError as error:
-            raise InputError(str(error), name_of(path), number) from None
+            raise InputError(str(error), source, number) from None
+
+
+def _sentences(
+    record: dict[str, Any], line: int, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+) -> Iterable[Sentence]:
+    has_tokens = isinstance(record.get("tokens"), list)
+    wanted = columns or ["tokens" if has_tokens else records.DEFAULT_COLUMN]
+    names = [_field_named(name, record) for name in wanted]
+    if any(isinstance(record[name], list) for name in names):
+        return [_annotated(_from_tokens(record, name, line), record, name) for name in names]
+    if isinstance(record.get("spans"), list) and not columns:
+        text = str(record[names[0]] or "")
+        words = text.split() if tokenized else tokenizer.words(text)
+        sentence = Sentence(words, text, line=line, labels=[UNLABELLED] * len(words))
+        return [_annotated(sentence, record, names[0])]
+    return records.sentences_in(record, names, line, tokenizer, tokenized)
+
+
+def _is_withheld(item: dict[str, Any]) -> bool:
+    """Whether Prodigy's annotator turned the record or the span down, or skipped it."""
+    return item.get("answer") in ("reject", "ignore")
 
 
 def _parse(line: str) -> dict[str, Any]:
     # Python's parser keeps long integers exact and reads the NaN that Python programs write.
     try:
-        record = json.loads(line, parse_constant=lambda name: None)
+        record = json.loads(line, parse_constant=lambda name: None, strict=False)
         if line.count("{") + line.count("[") > MAX_DEPTH and _depth(record) > MAX_DEPTH:
             raise RecursionError
         if "\\ud" in line.lower():
@@ -99,6 +118,8 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
     for token in record[name] if isinstance(record[name], list) else [None]:
         fields = token if isinstance(token, dict) else {"text": token}
         word, label = fields.get("text"), fields.get("label") or ""
+        if isinstance(word, str) and word.isspace() and "start" in fields:
+            continue  # spaCy and Prodigy make tokens of line ends and extra spaces.
         if not isinstance(word, str) or not isinstance(label, str) or not _fits_a_cell(word):
             raise InputError(
                 f'{name!r} must be a list of strings, or of objects with a string "text"; '
@@ -107,25 +128,57 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
         words.append(word)
         labels.append(label)
         analyses.append(_analysis(fields.get("morphs"), word))
-    text = text_holding(words, record.get("text"))
-    start, kept = record.get("start"), record.get("record")
-    others = {key: value for key, value in record.items() if key not in (name, *_OWN_FIELDS)}
-    sentence = Sentence(
-        words,
-        text,
-        start
-        if isinstance(start, int) and 0 <= start < 2**62 and text is record.get("text")
-        else 0,
-        line,
-        labels,
-        record={**kept, **others} if isinstance(kept, dict) else others,
-        analyses=analyses if any(analysis.morphs for analysis in analyses) else None,
-    )
-    if isinstance(record.get("spans"), list):
-        sentence.fields = _runs(record["spans"], sentence)
-    if isinstance(record.get("tree"), str):
-        sentence.tree = next((tree for _, tree in brackets.parse([(0, record["tree"])])), None)
+    sentence = Sentence(words, text_holding(words, record.get("text")), line=line, labels=labels)
+    sentence.analyses = analyses if any(analysis.morphs for analysis in analyses) else None
     return sentence
+
+
+def _annotated(sentence: Sentence, record: dict[str, Any], name: str) -> Sentence:
+    """With the object's spans and tree, and all its fields that the sentence does not stand for."""
+    has_text, has_spans = sentence.text == record.get("text"), isinstance(record.get("spans"), list)
+    used, kept = {name, *["text"] * has_text, *["spans"] * has_spans}, {}
+    if _is_own_output(record):
+        used |= _OWN_FIELDS
+        kept = record.get("record", {})
+        sentence.start = record["start"] if has_text else 0
+    sentence.record = kept | {key: value for key, value in record.items() if key not in used}
+    if has_spans and not _is_withheld(record):
+        sentence.fields = _runs(record["spans"], sentence)
+    if isinstance(tree := record.get("tree"), str) and _BRACKETS.match(tree):
+        sentence.tree = next((found for _, found in brackets.parse([(0, tree)])), None)
+    return sentence
+
+
+def _is_own_output(record: dict[str, Any]) -> bool:
+    """Whether `start`, `end` and `line` are as `render` writes them, and no data of the user's."""
+    text, start, end, line = map(record.get, _PLACE)
+    if not (type(start) is int and type(end) is int and type(line) is int and 0 <= start < 2**62):
+        return False
+    if not isinstance(text, str) or end - start != len(text):
+        return False
+    if not isinstance(record.get("record", {}), dict):
+        return False
+    tokens, spans = (_with_offsets(record.get(key)) for key in ("tokens", "spans"))
+    if record.get("tokens") and not tokens:
+        return False
+    placed = tokens[:1] or spans
+    for item in placed:
+        piece = text[max(item["start"] - start, 0) : max(item["end"] - start, 0)]
+        if len(piece) != item["end"] - item["start"] or item.get("text", piece) != piece:
+            return False
+    if start > 0 and any("text" in item for item in placed):
+        return True
+    # The offsets would fit either way, so the keys have to tell.
+    has_own_keys = list(record)[: len(_PLACE)] == _PLACE, record.keys() <= _OWN_FIELDS
+    return any(has_own_keys) if tokens else bool(placed) and all(has_own_keys)
+
+
+def _with_offsets(items: object) -> list[dict[str, Any]]:
+    return [
+        item
+        for item in (items if isinstance(items, list) else ())
+        if isinstance(item, dict) and type(item.get("start")) is type(item.get("end")) is int
+    ]
 
 
 def _analysis(morphs: object, word: str) -> Analysis:
@@ -138,7 +191,7 @@ def _analysis(morphs: object, word: str) -> Analysis:
 
 def _runs(spans: list[Any], sentence: Sentence) -> list[Run]:
     """A span covers each token that it touches. It needs offsets, or a text that is found once."""
-    starts, runs = sentence.starts(), []
+    starts, runs, withheld = sentence.starts(), list[Run](), set[int]()
     ends = list(map(add, starts, map(len, sentence.words)))
     for span in spans:
         fields = span if isinstance(span, dict) else {}
@@ -154,7 +207,13 @@ def _runs(spans: list[Any], sentence: Sentence) -> list[Run]:
                 f"the span {quoted(str(text or label))} has offsets that hold {quoted(found)}. "
                 'Remove whichever is wrong: its "text", or its "start" and "end".'
             )
-        runs.append(Run(label, bisect_right(ends, start), bisect_left(starts, end)))
+        run = Run(label, bisect_right(ends, start), bisect_left(starts, end))
+        if _is_withheld(fields):
+            withheld.update(range(run.first, run.end))
+        else:
+            runs.append(run)
+    withheld -= {position for run in runs for position in range(run.first, run.end)}
+    runs += [Run(UNLABELLED, position, position + 1) for position in withheld]
     runs.sort(key=lambda run: run.first)
     if any(left.end > right.first for left, right in pairwise(runs)):
         raise InputError("two spans share a token. Shorten one of them.")
@@ -190,8 +249,12 @@ def render(sentence: Sentence, layers: Collection[str]) -> str:
         "end": sentence.start + len(sentence.text),
         "line": sentence.line,
     }
-    if sentence.fields is not None:
-        fields["spans"] = [span._asdict() for span in sentence.spans]
+    # A rejected record has no spans to give back, and a skipped span must stay so.
+    if sentence.fields is not None and sentence.fields != [Run(UNLABELLED, 0, len(sentence))]:
+        fields["spans"] = [
+            span._asdict() if span.label else span._asdict() | {"answer": "ignore"}
+            for span in sentence.spans
+        ]
     if "trees" in layers and (tree := sentence.tree):
         fields["tree"], fields["fallback"] = str(tree), tree.fallback
         fields["constituents"] = [constituent._asdict() for constituent in tree.constituents]

@@ -4,17 +4,21 @@ import gzip
 import io
 import os
 import select
+import shlex
 import sys
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from fewform.errors import InputError
 
 STANDARD_INPUT = "-"
 MAX_LINE_LENGTH = 100_000_000
+# After this many carriage returns and no line feed, none is waited for.
+_RETURNS_BEFORE_A_FEED = 1000
 
 FilePath = str | os.PathLike[str]
 
@@ -23,7 +27,7 @@ class Excerpt(NamedTuple):
     """Some whole lines of a file, which any reader takes in place of the file."""
 
     name: str
-    text: str
+    lines: list[str]
     line: int
     offset: int
 
@@ -31,8 +35,13 @@ class Excerpt(NamedTuple):
 Source = FilePath | Excerpt
 
 
-def name_of(path: Source) -> str:
-    if isinstance(path, Excerpt):
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+def name_of(path: FilePath | _Named) -> str:
+    if not isinstance(path, str | os.PathLike):
         return path.name
     return "standard input" if path == STANDARD_INPUT else os.fspath(path)
 
@@ -58,38 +67,65 @@ def opened(path: Source) -> Iterator[Any]:
         raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
 
 
-def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
-    """Each line with its own line end, so that lengths add up to offsets in the file."""
+def read_lines(path: Source, encoding: str = "utf-8", any_end: bool = False) -> Iterator[str]:
+    """Each line with its own line end, so that lengths add up to offsets in the file.
+
+    A lone carriage return ends a line only in a file that has no line feed, or with `any_end`.
+    """
     if isinstance(path, Excerpt):
-        yield from io.StringIO(path.text, newline="")
+        yield from path.lines
         return
     name, number = name_of(path), 0
     try:
         with opened(path) as stream, ExitStack() as stack:
             text = io.TextIOWrapper(stream, encoding, newline="")
             stack.callback(text.detach)
-            while line := text.readline(MAX_LINE_LENGTH + 1):
+            pieces = iter(partial(text.readline, MAX_LINE_LENGTH + 1), "")
+            for line in pieces if any_end else whole_lines(pieces):
                 number += 1
                 if len(line) > MAX_LINE_LENGTH:
                     message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters. Split it."
                     raise InputError(message, name, number)
                 if "\0" in line:
-                    raise _not_text(encoding, name, number, " (it holds a NUL character)")
+                    raise _not_text(encoding, path, number, " (it holds a NUL character)")
                 yield line
     except UnicodeDecodeError as error:
         # The decoder reads ahead of the lines that were given out.
         read_ahead = error.object[: error.start].count(b"\n")
-        raise _not_text(encoding, name, number + read_ahead + 1) from None
+        raise _not_text(encoding, path, number + read_ahead + 1) from None
     except UnicodeError:
-        raise _not_text(encoding, name, number + 1) from None
+        raise _not_text(encoding, path, number + 1) from None
     except LookupError:
         raise InputError(f"{encoding!r} is no text encoding. Try utf-16 or cp1252.") from None
 
 
-def numbered_lines(path: Source, encoding: str = "utf-8") -> Generator[tuple[int, str]]:
+def whole_lines(pieces: Iterator[str]) -> Iterator[str]:
+    """Joins the pieces that a stray carriage return has parted."""
+    held: list[str] = []
+    length, has_line_feeds = 0, False
+    for piece in pieces:
+        if piece[-1] == "\n":
+            has_line_feeds = True
+            if held:
+                piece, held, length = "".join([*held, piece]), [], 0
+            yield piece
+            continue
+        held.append(piece)
+        length += len(piece)
+        is_return_file = not has_line_feeds and len(held) > _RETURNS_BEFORE_A_FEED
+        if is_return_file or length > MAX_LINE_LENGTH:
+            break
+    yield from ["".join(held)] if held and has_line_feeds else held
+    if held:
+        yield from pieces
+
+
+def numbered_lines(
+    path: Source, encoding: str = "utf-8", any_end: bool = False
+) -> Generator[tuple[int, str]]:
     """Each line's number and content, with no line end and no byte order mark."""
     first = path.line if isinstance(path, Excerpt) else 1
-    for number, line in enumerate(read_lines(path, encoding), first):
+    for number, line in enumerate(read_lines(path, encoding, any_end), first):
         yield number, line.lstrip("\ufeff").rstrip("\r\n")
 
 
@@ -114,6 +150,18 @@ def is_a_stream() -> bool:
     return not (sys.stdin and sys.stdin.seekable()) or sys.stdin.isatty()
 
 
+def input_is_empty() -> bool:
+    """Whether standard input is a terminal, or has nothing to give. It waits for a pipe."""
+    if not sys.stdin or sys.stdin.isatty():
+        return True
+    stream: Any = sys.stdin.buffer
+    if not stream.seekable():
+        return not stream.peek(1)
+    place, is_empty = stream.tell(), not stream.read(1)
+    stream.seek(place)
+    return is_empty
+
+
 def input_is_idle() -> bool:
     """Whether reading on from standard input could mean waiting for a person or another program."""
     try:
@@ -122,10 +170,11 @@ def input_is_idle() -> bool:
         return sys.stdin.isatty()
 
 
-def _not_text(encoding: str, name: str, line: int, why: str = "") -> InputError:
+def _not_text(encoding: str, path: FilePath, line: int, why: str = "") -> InputError:
+    option = shlex.quote(f"{os.fspath(path)}=cp1252")
     return InputError(
-        f"not {encoding.upper()} text{why}. Save it as UTF-8, or name its encoding with "
-        "--encoding (such as cp1252 or utf-16).",
-        name,
+        f"not {encoding.upper()} text{why}. Save it as UTF-8, or name its encoding, as in "
+        f"--encoding {option} (or utf-16, or another).",
+        name_of(path),
         line,
     )

@@ -13,7 +13,7 @@ from fewform.formats.reading import TextFile
 
 LinkSource = FilePath | TextFile | Iterable[Iterable[Link]]
 
-# `?` or `p` marks a link that is only possible.
+# `?` or `p` stands in a link that is only possible.
 _LINK = re.compile(r"([0-9]{1,9})([-?pP])([0-9]{1,9})(?:-([sSpP]))?[,;]?")
 _GIZA_WORD = re.compile(r"(?<!\S)\S+\s+\(\{([0-9\s]*)\}\)")
 

@@ -1,6 +1,7 @@
 """The names of formats and their options. The command line reads them without importing more."""
 
 import os
+from collections.abc import Set
 from pathlib import PurePath
 
 DOCUMENT_FORMATS = ("flextext", "eaf", "toolbox")
@@ -14,6 +15,14 @@ OUTPUT_FORMATS = {
     "brackets": ("trees",),
     "docbin": ("tags", "fields", "morphs"),
     **dict.fromkeys(DOCUMENT_FORMATS, ("tags", "morphs")),
+}
+# Beside the layer that they need, these have a column or a line for any other.
+_WITH_ANY_LAYER = ("bio", "interlinear")
+# The formats that can use each option of reading. The options not listed suit them all.
+FORMATS_USING = {
+    "columns": ("csv", "jsonl", *DOCUMENT_FORMATS),
+    "morph_tier": ("eaf", "toolbox"),
+    "tag_tier": DOCUMENT_FORMATS,
 }
 UNITS = ("sentence", "line", "paragraph")
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
@@ -34,6 +43,15 @@ _BY_EXTENSION = {
     ".spacy": "docbin",
     ".align": "links",
 }
+
+
+def formats_holding(layers: Set[str]) -> list[str]:
+    """The output formats that leave out none of the layers."""
+    return [
+        name
+        for name, own in OUTPUT_FORMATS.items()
+        if layers <= set(own) or (name in _WITH_ANY_LAYER and not layers.isdisjoint(own))
+    ]
 
 
 def format_of(path: str | os.PathLike[str], otherwise: str = "text") -> str:

@@ -27,6 +27,7 @@ def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
         for item in items:
             assert isinstance(item, PathLike | TextFile)
             file = item if isinstance(item, TextFile) else TextFile(item)
+            file.check()
             if file.known_format in ("text", "tsv", "conllu", "jsonl"):
                 yield from _excerpts(file, tokenizer, size)
             else:
@@ -70,7 +71,7 @@ def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]
     def excerpt() -> TextFile:
         nonlocal held, first, offset, length
         above = heading if first > 1 else []  # Each part needs the columns' names.
-        found = Excerpt(file.name, "".join(above + held), first - len(above), offset)
+        found = Excerpt(file.name, above + held, first - len(above), offset)
         held, first, offset, length = [], first + len(held), offset + length, 0
         return replace(file, path=found, format=kind)
 

@@ -18,10 +18,10 @@ _ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}[:：](?:\s|$)", re.I)
 _TIGHT_ENTRY = re.compile(rf"(?P<label>[^\s:：]+?){_MARK}\s*+[:：]", re.I)
 _KEY = re.compile(rf"(?P<label>.*?){_MARK}", re.I | re.S)
 _COMMENT = re.compile(rf"#(?:$|\s(?!\s*+\((?:{_MARKS})\)\s*+:))", re.I)
-# A phrase is two or more words in quotation marks, which touch the first and the last.
+# A phrase is two or more words in quotes, which touch the first and the last.
 _WORD = re.compile(r'["“]([^\s"“”]++(?:\s++[^\s"“”]++){1,50})["”]([,;]?)(?!\S)|(\S+)')
-_LIST_MARKS = ",;，、،"
-_LISTED = re.compile(rf"(?<=[^\W\d])[{_LIST_MARKS}](?=[^\W\d])")
+_SEPARATORS = ",;，、،"
+_LISTED = re.compile(rf"(?<=[^\W\d])[{_SEPARATORS}](?=[^\W\d])")
 
 
 def load(source: PrototypeSource, encoding: str = "utf-8") -> Prototypes:
@@ -29,7 +29,7 @@ def load(source: PrototypeSource, encoding: str = "utf-8") -> Prototypes:
     if isinstance(source, Prototypes):
         return source
     if isinstance(source, str | os.PathLike):
-        prototypes = parse(numbered_lines(source, encoding), name_of(source))
+        prototypes = parse(numbered_lines(source, encoding, any_end=True), name_of(source))
     else:
         prototypes = Prototypes()
         for key, words in source.items():
@@ -76,15 +76,15 @@ def _mark(match: re.Match[str]) -> str | None:
 
 def _words_in(line: str) -> list[str]:
     found = _WORD.findall(line)
-    return _without_list_marks([w or " ".join(phrase.split()) + mark for phrase, mark, w in found])
+    return _without_separators([w or " ".join(phrase.split()) + end for phrase, end, w in found])
 
 
-def _without_list_marks(words: list[str]) -> list[str]:
+def _without_separators(words: list[str]) -> list[str]:
     """Reads `a, b, c` and `a,b,c` as three words, and leaves `, ;` and `1,300` alone."""
     if len(words) == 1:
         return _LISTED.split(words[0])
-    if all(len(word) > 1 and word[-1] in _LIST_MARKS for word in words[:-1]) and any(
+    if all(len(word) > 1 and word[-1] in _SEPARATORS for word in words[:-1]) and any(
         map(str.isalnum, "".join(words[:-1]))
     ):
-        return [word[:-1] if word[1:] and word[-1] in _LIST_MARKS else word for word in words]
+        return [word[:-1] if word[1:] and word[-1] in _SEPARATORS else word for word in words]
     return words

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from fewform.data.sentence import Sentence
@@ -19,8 +20,9 @@ from fewform.formats.lines import (
     name_of,
     numbered_lines,
     read_lines,
+    whole_lines,
 )
-from fewform.formats.names import INPUT_FORMATS, format_of
+from fewform.formats.names import FORMATS_USING, INPUT_FORMATS, format_of
 from fewform.text.tokenizer import Tokenizer
 
 T = TypeVar("T")
@@ -36,7 +38,7 @@ class TextFile:
     tokenized: bool = False
     """The text has one sequence a line, and spaces between its tokens."""
     columns: Sequence[str] = ()
-    """The fields of JSON Lines or CSV that hold the text."""
+    """The fields that hold the text. Naming one says that a text or TSV file is a table."""
     encoding: str = "utf-8"
     tag_column: str = "upos"
     """The column of CoNLL-U that holds the labels: "upos" or "xpos"."""
@@ -52,21 +54,46 @@ class TextFile:
     def known_format(self) -> str:
         found = self.format or format_of(self.name)
         # Toolbox's files are often named .txt, and then their first line tells.
-        if (
-            not self.format
-            and found == "text"
-            and os.path.isfile(self.name)  # noqa: PTH113
-            and self.name != name_of("-")
-        ):
-            with closing(numbered_lines(self.path, self.encoding)) as lines:
-                if next(lines, (0, ""))[1].startswith(("\\_sh ", "\\id ", "\\ref ")):
-                    return "toolbox"
-        return found
+        is_open = not self.format and found == "text"
+        if is_open and "".join(self._top[:1]).startswith(("\\_sh ", "\\id ", "\\ref ")):
+            return "toolbox"
+        if self.columns and (is_open or found == "tsv"):
+            return "csv"
+        return "csv" if found == "tsv" and tsv.is_table(self._top) else found
+
+    @cached_property
+    def _top(self) -> list[str]:
+        """The first lines, or none if the file is a stream that can be read only once."""
+        if self.path == STANDARD_INPUT or isinstance(self.path, Excerpt):
+            return []
+        if not os.path.isfile(self.path):  # noqa: PTH113 (it never raises)
+            return []
+        with closing(numbered_lines(self.path, self.encoding, any_end=True)) as lines:
+            return [line for _, line in islice(lines, csv.LINES_ABOVE_HEADER)]
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether the file can hold `columns`, by its format or by how it begins."""
+        own_format = replace(self, columns=()).known_format
+        if self.known_format == own_format or not self._top:
+            return self.known_format in FORMATS_USING["columns"]
+        is_tabbed_text = own_format == "text" and "\t" in self._top[0].strip()
+        header = csv.find_header(self._top, self._columns, self.name)
+        return bool(header) or is_tabbed_text or jsonl.begins("".join(self._top))
+
+    def check(self) -> None:
+        """Refuses a column or a tier that the format has no place for."""
+        for option, formats in FORMATS_USING.items():
+            if getattr(self, option) and self.known_format not in formats:
+                what = option.replace("_", " ")
+                message = f"is read as {self.known_format}, which has no {what} to name."
+                raise InputError(message, self.name)
 
     def document(self, tokenizer: Tokenizer) -> Document:
         """A linguist's file, read whole."""
         from fewform.formats import eaf, flextext, toolbox
 
+        self.check()
         tiers = Tiers(self._columns, self.morph_tier, self.tag_tier)
         if self.known_format == "toolbox":
             return toolbox.Toolbox(self.path, self.encoding, tiers)
@@ -82,7 +109,8 @@ class TextFile:
         return replace(self, format="tsv") if self.known_format == "text" else self
 
     def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
-        tokenizer, columns = tokenizer or Tokenizer(), self._columns
+        self.check()
+        tokenizer = tokenizer or Tokenizer()
         match self.known_format:
             case "text":
                 place = (self.path.line, self.path.offset) if isinstance(self.path, Excerpt) else ()
@@ -92,9 +120,10 @@ class TextFile:
             case "conllu":
                 return conllu.read(self.path, self.encoding, self.tag_column)
             case "jsonl":
-                return jsonl.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
+                lines = numbered_lines(self.path, self.encoding)
+                return jsonl.read(lines, self.name, self._columns, tokenizer, self.tokenized)
             case "csv":
-                return csv.read(self.path, self.encoding, columns, tokenizer, self.tokenized)
+                return self._records(tokenizer)
             case "brackets":
                 return brackets.read(self.path, self.encoding)
             case "flextext" | "eaf" | "toolbox":
@@ -103,6 +132,16 @@ class TextFile:
                 choices = ", ".join(INPUT_FORMATS)
                 message = f"cannot read {other} as text. Pass --input-format, one of {choices}."
                 raise InputError(message, self.name)
+
+    def _records(self, tokenizer: Tokenizer) -> Iterator[Sentence]:
+        """Of a table; or of JSON Lines, where only a named column says that there are records."""
+        lines = read_lines(self.path, self.encoding, any_end=True)
+        top = list(islice(lines, csv.LINES_ABOVE_HEADER))
+        how = self.name, self._columns, tokenizer, self.tokenized
+        if not self.format and jsonl.begins("".join(top)):
+            yield from jsonl.read(enumerate(whole_lines(chain(top, lines)), 1), *how)
+        else:
+            yield from csv.read(chain(top, lines), *how)
 
 
 Item = str | Sequence[str] | Sentence | os.PathLike[str] | TextFile

@@ -17,6 +17,13 @@ def matching_name(wanted: str, names: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def free_name(name: str, record: Mapping[str, Any]) -> str:
+    """A name for a field that fewform adds. The record's own fields keep theirs."""
+    while name in record:
+        name = "_" + name
+    return name
+
+
 def sentences_in(
     record: Mapping[str, Any],
     columns: Sequence[str],
@@ -26,9 +33,10 @@ def sentences_in(
 ) -> Iterator[Sentence]:
     """The sentences of each column, with offsets into its text. Empty text gives an empty one."""
     others = {name: value for name, value in record.items() if name not in columns}
+    key = free_name("column", others)
     for column in columns:
         text = "" if record[column] is None else str(record[column])
         for sentence in list(tokenizer.split_text(text, tokenized)) or [Sentence([], "")]:
             sentence.line, sentence.row = line, record
-            sentence.record = {**others, "column": column} if len(columns) > 1 else others
+            sentence.record = {**others, key: column} if len(columns) > 1 else others
             yield sentence

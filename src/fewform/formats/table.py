@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from fewform.data.sentence import Sentence
+from fewform.formats.records import free_name
 
 BETWEEN_VALUES = " | "
 
@@ -28,8 +29,8 @@ def rows_of(sentences: Iterable[Sentence]) -> list[Row]:
         members, values = list(group), dict[str, list[str]]()
         for span in (span for sentence in members for span in sentence.spans):
             values.setdefault(span.label, []).append(span.text)
-        first = members[0]
-        rows.append((dict(first.row or {"text": first.text, **(first.record or {})}), values))
+        first, others = members[0], members[0].record or {}
+        rows.append((dict(first.row or {free_name("text", others): first.text, **others}), values))
     return rows
 
 

@@ -12,7 +12,7 @@ from fewform.formats.documents import Tiers, guesses_for, picked, sentence_of, s
 from fewform.formats.lines import Source, name_of, read_lines
 
 _FIELD = re.compile(r"\ufeff?\\(\S+)[ \t]?")
-_OUTER_MARKS = re.compile(r"([\"“”«»(\[¿¡]*)(.*?\w.*?)([.,;:!?\"“”«»)\]…]*)")
+_OUTER_PUNCTUATION = re.compile(r"([\"“”«»(\[¿¡]*)(.*?\w.*?)([.,;:!?\"“”«»)\]…]*)")
 _TEXT, _MORPHS, _TAGS = ("tx", "t", "text", "txt"), ("mb", "m", "mr", "morph"), ("ps", "p", "pos")
 _GUESSED = "guess_tx", "guess_mb", "guess_ps"
 
@@ -29,7 +29,7 @@ class _Field:
 class Toolbox:
     def __init__(self, path: Source, encoding: str, chosen: Tiers) -> None:
         self._lines, self._encoding, self._name = (
-            list(read_lines(path, encoding)),
+            list(read_lines(path, encoding, any_end=True)),
             encoding,
             name_of(path),
         )
@@ -115,7 +115,7 @@ def _sentence(field: _Field, morph_line: str, tag_line: str) -> Sentence:
             found[place].append(item)
     words, labels, analyses = list[str](), list[str](), list[list[str]]()
     for token, own, own_tags in zip(tokens, by_token, tags_by_token, strict=True):
-        match = _OUTER_MARKS.fullmatch(token) if len(token) < 200 else None
+        match = _OUTER_PUNCTUATION.fullmatch(token) if len(token) < 200 else None
         before, word, after = match.groups() if match else ("", token, "")
         tag = stem_tag(own if len(own) == len(own_tags) else own_tags, own_tags)
         # Toolbox puts a star on what it could not parse.

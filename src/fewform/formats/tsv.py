@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
 from fewform.formats.lines import Source, blocks, name_of, numbered_lines
+from fewform.formats.records import DEFAULT_COLUMN
 
 _WORD_HEADING = re.compile(r'"?(token|word|form)s?"?', re.I)
 _LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos|field|morph|segmentation)s?"?', re.I)
@@ -18,7 +19,12 @@ _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 def read(path: Source, encoding: str) -> Iterator[Sentence]:
     """The label is optional, and columns after it are ignored."""
-    for first, lines in blocks(below_header(numbered_lines(path, encoding))):
+    rest_of_file = numbered_lines(path, encoding)
+    top = list(islice(rest_of_file, LINES_ABOVE_HEADER))
+    if top and top[0][0] == 1 and is_table([line for _, line in top]):
+        message = "this looks like a table of records. Name its text with --column."
+        raise InputError(message, name_of(path))
+    for first, lines in blocks(below_header(chain(top, rest_of_file))):
         words: list[str] = []
         labels = []
         for number, line in enumerate(lines, first):
@@ -30,12 +36,37 @@ def read(path: Source, encoding: str) -> Iterator[Sentence]:
             if not words and _CONLLU_ROW.match(line):
                 message = "this looks like CoNLL-U. Pass --input-format conllu."
                 raise InputError(message, name_of(path), number)
+            if "\r" in label:
+                message = "a carriage return inside a label. Save it with one kind of line end."
+                raise InputError(message, name_of(path), number)
             if word[0] == '"' or label[:1] == '"':
                 word, label = unquoted(word, label)
             words.append(word)
             labels.append(label)
         if words:
             yield Sentence(words, " ".join(words), 0, first, labels)
+
+
+def is_table(top: Sequence[str]) -> bool:
+    """Whether a file's first lines are a header and records, and not tokens with their labels.
+
+    It takes two signs of three, as each alone can be chance: a column named `text`, a column of
+    running text, and numbered rows.
+    """
+    rows = [[cell.strip('" ') for cell in line.split("\t")] for line in top if line.strip()]
+    rows = list(dropwhile(lambda row: not any(row[1:]), rows)) or rows
+    if not rows[1:] or header_place(top)[1]:
+        return False
+    header, body = [name.casefold() for name in rows[0]], rows[1:]
+    has_numbers = len(body) > 1 and all(row[0].isdecimal() for row in body)
+    is_numbered = header[0] in ("id", "") or (has_numbers and not header[0].isdecimal())
+    for place, name in enumerate(header):
+        cells = [row[place] for row in body if any(row[place : place + 1])]
+        is_prose = 2 * sum(" " in cell for cell in cells) > len(cells)
+        is_named = name == DEFAULT_COLUMN and header.count(name) == 1
+        if is_named + is_prose + (is_numbered and place > 0) > 1:
+            return True
+    return False
 
 
 def header_place(top: Sequence[str]) -> tuple[int, int]:

@@ -7,13 +7,15 @@ import numpy as np
 from fewform.data.arrays import Floats
 from fewform.data.forms import canonical, folded
 from fewform.errors import InputError, quoted
-from fewform.formats.lines import FilePath, name_of, numbered_lines
+from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.reading import TextFile
 
 
-def read(path: FilePath, wanted: Set[str]) -> Iterator[tuple[str, Floats]]:
+def read(source: FilePath | TextFile, wanted: Set[str]) -> Iterator[tuple[str, Floats]]:
     """The words whose folded form is wanted. Files are large, so other lines are not parsed."""
+    file = source if isinstance(source, TextFile) else TextFile(source)
     size = 0
-    for number, line in numbered_lines(path):
+    for number, line in numbered_lines(file.path, file.encoding):
         word, _, rest = line.replace("\t", " ", 1).partition(" ")
         if not size:
             count = len(rest.split())
@@ -31,5 +33,5 @@ def read(path: FilePath, wanted: Set[str]) -> Iterator[tuple[str, Floats]]:
             message = (
                 f"expected a word and {size} numbers, found {quoted(line)}. Give vectors as text."
             )
-            raise InputError(message, name_of(path), number) from None
+            raise InputError(message, file.name, number) from None
         yield canonical(word), vector

@@ -77,7 +77,7 @@ class Writer:
         if layer == "trees" and sentence.tree:
             return brackets.bits(sentence.tree)
         if layer == "fields":
-            return labels_of(sentence.fields or (), len(sentence), bio)
+            return labels_of(sentence.fields or (), len(sentence), "BIO" if bio else None)
         return sentence.labels or ()
 
     def _tsv(self, sentence: Sentence, bio: bool = False) -> str:

@@ -18,6 +18,7 @@ MOST_BYTES = 1_900_000
 
 _TOKENS_READ = 300_000
 _MORPHS = 60
+_LINKS_NEED_PAIRS = "links need a bilingual model, and a text with its source."
 _TITLES = {"fields": "field extractor", "bilingual": "bilingual tagger"}
 
 
@@ -60,6 +61,8 @@ def make_report(
     sections: list[Section] = []
     if source is not None and (model.KIND != "bilingual" or text is None):
         raise InputError("a source needs a bilingual model, and its translation as the text.")
+    if links is not None and (model.KIND != "bilingual" or text is None):
+        raise InputError(_LINKS_NEED_PAIRS)
     if model.KIND == "bilingual":
         text = _add_pairs(sections, model, text, source, links)
     if text is None and model.LAYER in ("trees", "morphs"):
@@ -125,6 +128,8 @@ def _add_pairs(
             [],
         )
         if not any(pairs.SEPARATOR in line.text for line in lines[:SAMPLES]):
+            if links is not None:
+                raise InputError(_LINKS_NEED_PAIRS)
             hint = "To see pairs and their links, give the text's translation with --source."
             sections.append(Section("Sentence pairs", hint, "pairs", []))
             return lines or None

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from operator import eq
 
-from fewform.data.fields import OUTSIDE, bare, labels_of, runs_of
+from fewform.data.fields import OUTSIDE, UNLABELLED
 from fewform.data.forms import canonical
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
+from fewform.formats.gold import settle_fields
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, describe, read
 from fewform.score.tags import LabelScore, TagScores, label_score, score_tags
@@ -33,22 +34,23 @@ class _Side:
     characters: str
     starts: list[int]
     spans: set[tuple[str, int, int]]
+    withheld: set[int]
+    """The places of records and spans that an annotator rejected or ignored."""
 
     @classmethod
-    def of(cls, text: Text, name: str) -> "_Side":
-        records = list(filter(None, read(text, Tokenizer("line"))))
+    def of(cls, records: list[Sentence]) -> "_Side":
         words = ["".join(canonical(word).split()) for r in records for word in r.words]
         starts, spans, done = list(accumulate(map(len, words), initial=0)), set(), 0
+        withheld = set[int]()
         for record in records:
-            if record.fields is not None:
-                runs, record.labels = record.fields, labels_of(record.fields, len(record))
-            elif record.labels is not None:
-                runs, record.labels = runs_of(record.labels), list(map(bare, record.labels))
-            else:
-                raise InputError("holds no fields. Give TSV, or JSON Lines with spans.", name)
-            spans |= {(run.label, starts[done + run.first], starts[done + run.end]) for run in runs}
+            for label, first, end, _ in record.fields or ():
+                start, stop = starts[done + first], starts[done + end]
+                if label == UNLABELLED:
+                    withheld.update(range(start, stop))
+                else:
+                    spans.add((label, start, stop))
             done += len(record)
-        return cls(records, "".join(words), starts, spans)
+        return cls(records, "".join(words), starts, spans, withheld)
 
     def relabelled(self, other: "_Side") -> Iterator[Sentence]:
         """These records, each token with the label of the other side's token where it starts."""
@@ -59,21 +61,30 @@ class _Side:
             yield replace(record, labels=[label or OUTSIDE for label in found])
 
 
+def _records(text: Text, name: str) -> list[Sentence]:
+    records = list(filter(None, read(text, Tokenizer("line"))))
+    if any(record.fields is None and record.labels is None for record in records):
+        raise InputError("holds no fields. Give TSV, or JSON Lines with spans.", name)
+    return records
+
+
 def score_fields(
     gold: Text, predicted: Text, prototypes: PrototypeSource | None = None
 ) -> FieldScores:
     """Compares two labellings of the same text. A span is right if its label and both ends are."""
     gold_name, name = describe(gold, "the gold text"), describe(predicted, "the prediction")
-    truth, guess = _Side.of(gold, gold_name), _Side.of(predicted, name)
+    files = _records(gold, gold_name), _records(predicted, name)
+    settle_fields(files)
+    truth, guess = map(_Side.of, files)
     if truth.characters != guess.characters:
         at = list(map(eq, truth.characters + " ", guess.characters + "\n")).index(False)
         found, wanted = (quoted(side.characters[at : at + 30]) for side in (guess, truth))
         message = f"has {found} where {gold_name} has {wanted}. Both need the same text."
         raise InputError(message, name)
     tokens = score_tags(truth.records, truth.relabelled(guess), prototypes)
+    made = {span for span in guess.spans if not truth.withheld.issuperset(range(*span[1:]))}
     counts = [
-        Counter(label for label, _, _ in spans)
-        for spans in (truth.spans & guess.spans, truth.spans, guess.spans)
+        Counter(label for label, _, _ in spans) for spans in (truth.spans & made, truth.spans, made)
     ]
     overall = label_score(*(found.total() for found in counts))
     return FieldScores(

@@ -21,7 +21,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
 from fewform.formats import morphs as morph_format
 from fewform.formats import prototypes as prototype_format
-from fewform.formats.counts import counted_words
+from fewform.formats.counts import counted_words, may_list_words
 from fewform.formats.lines import read_lines
 from fewform.formats.morphs import SegmentedSource
 from fewform.formats.prototypes import PrototypeSource
@@ -112,6 +112,7 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
             elif (
                 isinstance(file, TextFile)
                 and file.known_format in ("tsv", "csv")
+                and may_list_words(file.columns)
                 and os.path.isfile(file.name)  # noqa: PTH113 (it never raises)
                 and (counted := counted_words(read_lines(file.path, file.encoding), file.name)[0])
             ):

@@ -3,7 +3,7 @@
 import regex
 import sentencex
 
-# sentencex never splits inside quotation marks, so one stray mark would fuse many sentences.
+# sentencex never splits inside quotes, so one stray quote would fuse many sentences.
 # It sees spaces in their place, as it does for line ends.
 _HIDDEN = regex.compile(r"[\"“”„‟«»‹›‘‚`「」『』\u200b\ufeff]|(?<!\w)['’]|['’](?!\w)|[^\S ]")
 _OPENING = regex.compile(r"(?r)(?:(?<=\s)[^\s\w]+|[\p{Ps}“‘]+)(?<![\p{Sentence_Terminal}])")

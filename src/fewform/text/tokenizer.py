@@ -31,9 +31,10 @@ class Tokenizer:
         return _word_splitter(self.word_characters, self.clitics)
 
     def split_text(self, text: str, tokenized: bool = False) -> Iterator[Sentence]:
-        return self.split(
-            [text] if self.whole_strings else io.StringIO(text, newline=""), tokenized
-        )
+        # As in a file, a lone carriage return ends a line only where no line feed does.
+        line_end = "\n" if "\n" in text else "\r"
+        lines = [text] if self.whole_strings else io.StringIO(text, newline=line_end)
+        return self.split(lines, tokenized)
 
     def split(
         self, lines: Iterable[str], tokenized: bool = False, first: int = 1, offset: int = 0

@@ -77,11 +77,11 @@ class WordSplitter:
         own = "".join(f"\\U{ord(character):08x}" for character in self._word_characters)
         lead = f"[{own}]{{0,3}}" if own else ""
         inside = rf"[{_LETTER}{_ATTACHED}{own}]"
-        # Apostrophes, underscores, middle dots and Hebrew's abbreviation marks join letters.
+        # Apostrophes, underscores, middle dots and Hebrew's abbreviation signs join letters.
         joiner = rf"(?:['’_·׳״]|(?<=\p{{Hebrew}})\"(?=\p{{Hebrew}}))(?={_LETTER})"
         word = rf"{lead}{_LETTER}{inside}*+(?:{joiner}{inside}++)*+"
         unspaced = rf"(?P<unspaced>{_UNSPACED}[{_UNSPACED}{_ATTACHED}]*+)"
-        repeated = r"(?P<mark>[.!?\-_=*~+<>#/`—…])(?P=mark)++(?!\p{M})"
+        repeated = r"(?P<sign>[.!?\-_=*~+<>#/`—…])(?P=sign)++(?!\p{M})"
         visible = r"(?![\u200b\ufeff\p{Cf}])\X"
         return regex.compile("|".join([*_WHOLE, word, unspaced, repeated, visible]), regex.V1)
 
