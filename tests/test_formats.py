@@ -95,6 +95,8 @@ def test_csv_as_a_spreadsheet_saves_it(write):
         ("a.txt.gz", gzip.compress(b"word " * 999)[:-9], "not a whole gzip file"),
         ("a.tsv", "a\tX\nthe DET\n", "line 2: expected token<TAB>label"),
         ("a.tsv", "the,DET\n", "line 1: expected token<TAB>label"),
+        ("a.tsv", "Bo,B-PER\n", "line 1: expected token<TAB>label"),
+        ("a.tsv", "a\tX\rb\tY\n", "line 1: a carriage return inside a label"),
         ("a.tsv", "\tDET\n", "line 1: expected token<TAB>label"),
         ("a.tsv", CONLLU.partition("\n")[2], "--input-format conllu"),
         ("a.conllu", CONLLU.replace("\tPRP", ""), "line 3: expected 10 columns"),

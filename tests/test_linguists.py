@@ -121,8 +121,8 @@ def test_guesses_are_added_and_never_read_as_analyses(document, guessed):
 
 
 def test_flex_guesses_carry_its_status(write, guessed):
-    first, second, mark = etree.parse(guessed(write("in.flextext", FLEX))).iter("word")
-    assert not first.xpath(".//@analysisStatus") + mark.xpath(".//@analysisStatus")
+    first, second, stop = etree.parse(guessed(write("in.flextext", FLEX))).iter("word")
+    assert not first.xpath(".//@analysisStatus") + stop.xpath(".//@analysisStatus")
     assert second.xpath(".//@analysisStatus") == ["guessByStatisticalAnalysis"] * 2
     assert second.xpath("morphemes/morph/item/text()") == ["bakit", "-lar", "-den"]
 

@@ -109,7 +109,8 @@ def _tabbed_rows(lines: Iterator[str]) -> _Rows:
     width, line = 0, next(lines, "")
     while line:
         held, line = [line], next(lines, "")
-        cells, plain = _unquoted_cells(held[0]), held[0].rstrip("\r\n").split("\t")
+        plain = held[0].rstrip("\r\n").split("\t")
+        cells = _unquoted_cells(held[0]) if '"' in held[0] else plain
         is_whole = len(plain) == width
         if cells is None and is_whole and (not line or 1 < width == line.count("\t") + 1):
             cells = plain

@@ -73,7 +73,7 @@ def _sentences(
 
 def _is_withheld(item: dict[str, Any]) -> bool:
     """Whether Prodigy's annotator turned the record or the span down, or skipped it."""
-    return item.get("answer") in ("reject", "ignore")
+    return str(item.get("answer")).strip().lower() in ("reject", "ignore")
 
 
 def _parse(line: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from fewform.formats.records import DEFAULT_COLUMN
 _WORD_HEADING = re.compile(r'"?(token|word|form)s?"?', re.I)
 _LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos|field|morph|segmentation)s?"?', re.I)
 LINES_ABOVE_HEADER = 10
-_OTHER_SEPARATOR = re.compile(r'\S\s+\S|.[,;|]"?[A-Z]{2,}"?$')
+_OTHER_SEPARATOR = re.compile(r'\S\s+\S|.[,;|]"?(?:[A-Z]-)?[A-Z]{2,}"?$')
 _CONLLU_ROW = re.compile(r"1(-\d+)?(\t[^\t]+){9}$")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
@@ -48,16 +48,20 @@ def read(path: Source, encoding: str) -> Iterator[Sentence]:
 
 
 def is_table(top: Sequence[str]) -> bool:
-    """Whether a file's first lines are a header and records, and not tokens with their labels.
-
-    It takes two signs of three, as each alone can be chance: a column named `text`, a column of
-    running text, and numbered rows.
-    """
+    """Whether a file's first lines are a header and records, and not tokens with their labels."""
     rows = [[cell.strip('" ') for cell in line.split("\t")] for line in top if line.strip()]
     rows = list(dropwhile(lambda row: not any(row[1:]), rows)) or rows
-    if not rows[1:] or header_place(top)[1]:
+    if header_place(top)[1]:
         return False
-    header, body = [name.casefold() for name in rows[0]], rows[1:]
+    # A header may have a row of group names above it.
+    return any(_heads_records(rows[place], rows[place + 1 :]) for place in range(len(rows[:2])))
+
+
+def _heads_records(first: list[str], body: list[list[str]]) -> bool:
+    """It takes two signs of three, as each alone can be chance: a column named `text`, a column of
+    running text, and numbered rows.
+    """
+    header = [name.casefold() for name in first]
     has_numbers = len(body) > 1 and all(row[0].isdecimal() for row in body)
     is_numbered = header[0] in ("id", "") or (has_numbers and not header[0].isdecimal())
     for place, name in enumerate(header):

@@ -31,9 +31,8 @@ class Tokenizer:
         return _word_splitter(self.word_characters, self.clitics)
 
     def split_text(self, text: str, tokenized: bool = False) -> Iterator[Sentence]:
-        # As in a file, a lone carriage return ends a line only where no line feed does.
-        line_end = "\n" if "\n" in text else "\r"
-        lines = [text] if self.whole_strings else io.StringIO(text, newline=line_end)
+        # A stray carriage return in a string or a cell ends no line.
+        lines = [text] if self.whole_strings else io.StringIO(text, newline="\n")
         return self.split(lines, tokenized)
 
     def split(
