@@ -76,6 +76,8 @@ def accuracy(data: Path, split: str) -> Table:
 
     def over_blocks(folder: Path, size: int, train: Callable) -> float:
         dev, gold = records(folder / "dev.tsv"), records(folder / split)
+        if split == "dev.tsv":
+            gold = gold[3 * size :]
         blocks = (dev[first : first + size] for first in some(range(0, 3 * size, size)))
         return mean(score_fields(gold, train(block)(gold)).accuracy for block in blocks)
 
@@ -124,6 +126,8 @@ def some_fields(data: Path, split: str) -> Table:
     ):
         found = FieldExtractor().fit(text, prototypes=listed).annotate(scored)
         yield row(name, [score_fields(gold, found).span_f1])[:-1]
+    if split == "dev.tsv":
+        gold = gold[15:]
     peers = (crfsuite(dev[first : first + 5]) for first in (0, 5, 10))
     yield row(
         "CRFsuite, 5 labelled records", [mean(score_fields(gold, p(gold)).span_f1 for p in peers)]
@@ -153,7 +157,8 @@ def paper_settings(data: Path, split: str) -> Table:
 def speed(data: Path, split: str) -> Table:
     from hmmlearn.hmm import CategoricalHMM
 
-    from fewform.fields import evidence, inference, training
+    from fewform.fields import evidence, inference
+    from fewform.fields.fit import Fit
     from fewform.fields.text import Text
     from fewform.formats import evidence as evidence_format
 
@@ -163,9 +168,7 @@ def speed(data: Path, split: str) -> Table:
         model, gold = fitted(folder), records(folder / split)
         corpus = model.read_corpus(text_of(folder))[0]
         knowledge = evidence_format.load(folder / "prototypes.txt", None, None)[0]
-        fit = training.Fit(
-            Text(corpus, knowledge, evidence.Steps(), 0), evidence.States(model.labels_, 0), 0
-        )
+        fit = Fit(Text(corpus, knowledge, evidence.Steps(), 0), evidence.States(model.labels_, 0))
         with mock.patch.object(
             inference, "expected_counts", wraps=inference.expected_counts
         ) as counting:

@@ -10,7 +10,10 @@ from fewform.data.forms import folded
 from fewform.fields.model import FieldModel
 from fewform.fields.pieces import IS_WORD, SHAPES
 
+# How many words with the same guess a suggestion shows: a line's worth.
 _SIMILAR = 6
+# Added to the doubt about a word, since one that seems sure may still be wrong.
+_LEAST_DOUBT = 0.15
 _TINY = 1e-30
 
 
@@ -27,7 +30,8 @@ def suggestions(model: FieldModel, wanted: int, without: frozenset[str]) -> list
     """
     shares, shapes = label_shares(model), model.structure.key_shapes[model.keys]
     guesses, sure = shares.argmax(axis=1), shares.max(axis=1)
-    stakes = model.counts.sum(axis=1) * (1.15 - sure) * sure**2 * (model.uses > 0) * IS_WORD[shapes]
+    is_a_word = (model.uses > 0) & IS_WORD[shapes]
+    stakes = model.counts.sum(axis=1) * (1 + _LEAST_DOUBT - sure) * sure**2 * is_a_word
     listed = set(map(folded, model.prototypes.labels_by_word()))
     groups: dict[int, list[int]] = {}
     for row in np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes)].tolist():
@@ -51,11 +55,8 @@ def suggestions(model: FieldModel, wanted: int, without: frozenset[str]) -> list
 
 
 def explain(model: FieldModel, words: Sequence[str], position: int) -> Explanation:
-    lattice, members, position = (
-        model.lattice([words]),
-        model.states.spread,
-        range(len(words))[position],
-    )
+    lattice, members = model.lattice([words]), model.states.spread
+    position = range(len(words))[position]
     posterior, confidence = model.posteriors(lattice)[position], model.decode([words])[1][position]
     pair = np.argsort(-posterior, kind="stable")[:2]
     best, second = (model.labels[k] for k in pair)

@@ -18,6 +18,7 @@ from fewform.runtime.lanes import Shape, add_to, at, at_least, filled, load, roo
 
 # It keeps out denormal numbers, which are slow, and lets a chain recover from any dead end.
 _TINY = 1e-20
+# No one word rules a state out.
 LEAST_LIFT = 1e-3
 
 

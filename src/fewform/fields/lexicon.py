@@ -12,25 +12,45 @@ from fewform.runtime.matrices import one_hot, row_sums
 from fewform.words.pretrained import Ridge
 from fewform.words.spelling import numbered
 
+# Words are banded by their number of records, since a new word behaves as the rare ones do.
 _BANDS = 2, 4, 12
-# What the coarser estimate is worth, in records.
-_BAND_PRIOR, _AFFIX_PRIOR, _WORD_PRIOR = 40.0, 12.0, 0.55
+# Pretrained vectors say much of what affixes say, so their lifts count by this power.
 _PRETRAINED_POWER = 0.5
+# In the regression on those vectors, a word weighs its records to this power: common ones are
+# surer, but new ones are rare.
+_RIDGE_POWER = 0.3
+
+# Saved models guess new words with the numbers below, so a change needs a new model format.
+
+# What the coarser estimate is worth, in records, beside the counts of a shape, band or affix.
+_GROUP_PRIOR = 12.0
+# And what the guess is worth beside a word's own counts. It is little, as words keep to fields.
+_WORD_PRIOR = 0.55
+# So much of the counts of the same word in other cases is added to its own.
 TWIN_WEIGHT = 0.8
+# The power that the kernel takes while it learns: words in a row are not independent.
+_TEMPER = 0.75
+# The letters of an ending, which is about as long as a suffix.
+_ENDING = 3
+# The letters of a beginning, which is about as long as a stem.
+_BEGINNING = 4
+# A number's first digits give its century or its region.
+_FIRST_DIGITS = 2
 
 
 def affixes(forms: Sequence[str], shapes: Ids) -> tuple[list[str], list[str]]:
     """Each folded word's ending and beginning, with its shape."""
     pairs = list(zip(map(chr, (shapes + ord("0")).tolist()), forms, strict=True))
-    return (
-        [f"{shape}-{form[-3:]}" for shape, form in pairs],
-        [f"{shape}+{form[: 2 if form[0].isdecimal() else 4]}" for shape, form in pairs],
-    )
+    endings = [f"{shape}-{form[-_ENDING:]}" for shape, form in pairs]
+    beginnings = [
+        f"{shape}+{form[: _FIRST_DIGITS if form[0].isdecimal() else _BEGINNING]}"
+        for shape, form in pairs
+    ]
+    return endings, beginnings
 
 
 def tempered(lifts: Floats) -> Floats:
-    """The power that the kernel takes while it learns: words in a row are not independent."""
-    return np.asarray(np.maximum(lifts, np.float32(LEAST_LIFT)) ** np.float32(0.75))
+    return np.asarray(np.maximum(lifts, np.float32(LEAST_LIFT)) ** np.float32(_TEMPER))
 
 
 def _shares(table: Floats) -> Floats:
@@ -50,8 +70,9 @@ class Lexicon:
         self._by_twin = one_hot(self.twins).T
         self._by_band = one_hot(self._bands, (len(_BANDS) + 1) * len(SHAPES)).T
         self._by_affix = [one_hot(groups).T for groups, _ in self.affixes]
-        self._weights = np.maximum(records, 1).astype(np.float32)[:, None] ** np.float32(-0.8)
-        self._ridge = None if vectors is None else Ridge(vectors, (records + 1e-3) ** 0.3)
+        # Each word has one vote on its affixes, however common it is.
+        self._weights = 1 / np.maximum(records, 1).astype(np.float32)[:, None]
+        self._ridge = None if vectors is None else Ridge(vectors, (records + 1e-3) ** _RIDGE_POWER)
 
     def with_twins(self, table: Floats, weight: float = TWIN_WEIGHT) -> Floats:
         """Each row plus so much of the rows of the same word in other cases."""
@@ -60,8 +81,9 @@ class Lexicon:
     def backed_off(self, counts: Floats, shapes: Floats) -> tuple[Floats, Floats]:
         """The states' shares for each shape, and for each shape in each band of frequency."""
         by_band = (self._by_band @ counts).reshape(-1, *shapes.shape)
-        by_shape = _shares(by_band.sum(axis=0) + shapes.astype(np.float32) * 9 + np.float32(1e-6))
-        return by_shape, _shares((by_band + _BAND_PRIOR * by_shape).reshape(-1, shapes.shape[1]))
+        prior = _GROUP_PRIOR * shapes.astype(np.float32) + np.float32(1e-6)
+        by_shape = _shares(by_band.sum(axis=0) + prior)
+        return by_shape, _shares((by_band + _GROUP_PRIOR * by_shape).reshape(-1, shapes.shape[1]))
 
     def affix_counts(self, counts: Floats) -> list[Floats]:
         return [by_affix @ (counts * self._weights) for by_affix in self._by_affix]
@@ -85,7 +107,7 @@ def guessed(prior: Floats, affix_counts: Sequence[Floats]) -> Floats:
     """The states' shares for words, by their band and by other words with their affixes."""
     shares = prior
     for counts in affix_counts:
-        shares = shares * (counts / prior + _AFFIX_PRIOR)
+        shares = shares * (counts / prior + _GROUP_PRIOR)
     return _shares(shares)
 
 

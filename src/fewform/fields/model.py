@@ -25,8 +25,11 @@ from fewform.model import store
 
 # A longer record is labelled in stretches, which bounds the lattice's memory.
 _LONGEST_RECORD = 100_000
-# What a posterior of 1 is worth for a word that training never saw, and for one that it saw.
-_SUREST = 0.45, 0.93
+# The confidence for a posterior of 1, in a record of known words. Training's posteriors are too
+# sure, since it labels its own text.
+_SUREST_IF_KNOWN = 0.93
+# And in a record of new words, which is unlike those that the posteriors were learnt from.
+_SUREST_IF_NEW = 0.45
 
 
 @dataclass(frozen=True)
@@ -69,11 +72,11 @@ class FieldModel(store.Uncached):
         labels, sure = np.zeros(len(posteriors), np.int32), np.zeros(len(posteriors))
         best_labels(posteriors, labels, sure)
         words, _, inside, bounds = lattice.records
-        # A record of new words is unlike those that the posteriors were learnt from.
         known = np.append(0, lattice.is_known[words].cumsum())[bounds]
         sizes = np.diff(bounds)
         shares = np.sqrt(np.diff(known) / np.maximum(sizes, 1)).repeat(sizes)[~inside]
-        return labels, (sure * sure * (_SUREST[0] + (_SUREST[1] - _SUREST[0]) * shares)).round(4)
+        surest = _SUREST_IF_NEW + (_SUREST_IF_KNOWN - _SUREST_IF_NEW) * shares
+        return labels, (sure * sure * surest).round(4)
 
     def posteriors(self, lattice: Lattice) -> Floats:
         """Tokens × labels."""

@@ -20,6 +20,7 @@ from fewform.tag.model import TagModel
 
 # No user's label has a space.
 BOUND = "between fields"
+# As in the paper.
 _BOUND_PROTOTYPES = ";", ".", "!"
 _DIGIT = re.compile(r"\d")
 

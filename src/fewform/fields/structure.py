@@ -16,14 +16,29 @@ from fewform.runtime.lanes import padded
 from fewform.runtime.matrices import one_hot
 
 _SIZE = len(SHAPES)
-# What the coarser estimate is worth, in pieces.
-_SHAPE_PRIOR, _PAIR_PRIOR, _OPENING_PRIOR, _WORD_PRIOR, _HAZARD_PRIOR = 5.0, 1000.0, 10.0, 2.5, 2.0
+# What the coarser estimate of a state's shapes is worth beside its counts, in pieces.
+_SHAPE_PRIOR = 5.0
+# Likewise for the shapes that open it, which have fewer counts to go on.
+_OPENING_PRIOR = 10.0
+# Likewise for its pairs of shapes. It is large, or states would turn into patterns of shapes.
+_PAIR_PRIOR = 1000.0
+# Likewise for the chance that a field ends after a shape, or opens with a word.
+_EDGE_PRIOR = 2.0
+# Likewise for each state that may follow one, so that no order is ruled out early.
 _MOVE_PRIOR = 4.3
+# Sharpens the order of fields, which many words' worth of evidence would otherwise drown.
 _MOVE_POWER = 1.38
-# With this many breaks for each field, fields need end nowhere else.
+# With this many breaks for each field, fields need end nowhere else. They then start as long as
+# the stretches between punctuation, or a field would shrink to its first word.
 _ENOUGH_BREAKS = 1.4
+# The share of a field's words that is first taken to look like its prototypes.
 _OWN_SHAPES = 0.93
-_AT_A_BREAK, _AT_A_JOIN = 3.1, -4.5
+# The log odds that a field ends at a break, such as after a comma, against between two words.
+_AT_A_BREAK = 3.1
+# Likewise where punctuation binds, such as around a hyphen or before a comma.
+_AT_A_JOIN = -4.5
+# Steps of scaling the odds of an end toward a state's mean. Each takes them closer.
+_SCALING_STEPS = 12
 
 _BEFORE, _AFTER = np.ix_(KINDS, KINDS)
 _BREAKS = np.isin(_BEFORE, (Kind.STOP, Kind.CLOSING)) * 1 + (_AFTER == Kind.OPENING)
@@ -65,6 +80,7 @@ class Priors:
         in_words = usual * IS_WORD[:, None]
         seen = shares(self.shapes + 1e-6 * in_words, axis=0)
         by_kind = shares((KINDS[:, None] == KINDS) * usual, axis=0) @ seen
+        # A few prototypes miss some lengths, so half goes to the other shapes of their kinds.
         guessed = (seen + by_kind) / 2 * in_words.sum()
         return np.asarray(own * guessed + (1 - own) * in_words + (usual - in_words))
 
@@ -99,15 +115,15 @@ def estimate(
     mean_hazard = (leaves.sum(axis=0) + priors.hazard) / ((leaves + stays).sum(axis=0) + 1)
     ending = expected * _hazards(expected[1:], mean_hazard)
     hazards = ending.sum(axis=1) / expected.sum(axis=1)
-    weight = _HAZARD_PRIOR + usual_ends * (leaves + stays)
+    weight = _EDGE_PRIOR + usual_ends * (leaves + stays)
     hazards = (leaves + weight * hazards) / (leaves + stays + weight)
     going_on = shares(inner + within + _PAIR_PRIOR * shares(expected - ending, axis=1), axis=1)
     ending[0] = expected[0]
     opening = shares(openings + _OPENING_PRIOR * shares(ending.sum(axis=0), axis=0), axis=0)
 
     # A common word may be likelier than its shape to open a field.
-    usual = ((openings + 0.1 * mean_hazard) / (pieces + 0.1)).clip(1e-3, 0.999)[priors.key_shapes]
-    own = (key_openings + _WORD_PRIOR * usual) / (key_counts + _WORD_PRIOR)
+    usual = ((openings + mean_hazard) / (pieces + 1)).clip(1e-3, 0.999)[priors.key_shapes]
+    own = (key_openings + _EDGE_PRIOR * usual) / (key_counts + _EDGE_PRIOR)
     own[:_SIZE] = usual[:_SIZE]
 
     moves: Floats = np.zeros((states + 1, states + 1))
@@ -135,6 +151,6 @@ def _hazards(weights: Floats, means: Floats) -> Floats:
     """Shapes × shapes × states: the usual odds of an end, scaled to give each state's mean."""
     by_level = _BY_LEVEL[:, _SIZE:] @ weights.reshape(-1, len(means))
     odds, wanted = np.exp(_LOG_ODDS)[:, None] * means, means * by_level.sum(axis=0)
-    for _ in range(12):
+    for _ in range(_SCALING_STEPS):
         odds *= wanted / (odds / (1 + odds) * by_level).sum(axis=0)
     return np.asarray((odds / (1 + odds)).clip(1e-7, 1 - 1e-4)[_LEVELS])

@@ -17,7 +17,12 @@ from fewform.runtime.hashing import KeyTable
 
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000
+# At most so many words learn for themselves whether they open a field. The rest go by shape.
 _COMMON_WORDS = 150
+# Such a word is in this many records, or its counts would say little.
+_FEWEST_RECORDS = 8
+# And in this share of them, or in a long text of short records the values would count as cues.
+_LEAST_SHARE = 0.015
 # A model needs a piece, even if its text has only private ones.
 _ANY_PIECE = "."
 
@@ -60,7 +65,7 @@ class Text:
             self.vectors = np.pad(pretrained, ((0, 1), (0, 0)))[rows]
         self.lexicon = Lexicon(self.words, self.shapes, self.records, self.vectors)
 
-        least = max(8, 0.015 * (len(self.sample.bounds) - 1))
+        least = max(_FEWEST_RECORDS, _LEAST_SHARE * (len(self.sample.bounds) - 1))
         common = np.argsort(-self.records, kind="stable")[:_COMMON_WORDS]
         common = common[(self.records[common] >= least) & IS_WORD[self.shapes[common]]]
         self.keys = self.shapes.copy()
