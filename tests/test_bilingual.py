@@ -67,8 +67,8 @@ def test_alignment_posteriors_match_enumeration(rows, columns, seed):
         *(False, found, hmm.scratch_for(max(rows, columns))),
     )
     wanted, total = np.zeros((rows, columns)), 0.0
-    for start, *path in product(range(rows), *[[None, *range(rows)]] * columns):
-        weight, place = 0.97 * (start == 0) + 0.03 / rows, start
+    for path in product([None, *range(rows)], repeat=columns):
+        weight, place = 1.0, 0
         for j, i in enumerate(path):
             own = [
                 jumps[0, classes[0][j], d + hmm.REACH if abs(d) <= hmm.REACH else -1]

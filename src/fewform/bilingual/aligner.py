@@ -21,13 +21,24 @@ from fewform.runtime.jit import kernel
 from fewform.runtime.lanes import PART
 from fewform.runtime.remote import Executor, remote_map, using
 
-_MODEL_1_PASSES, _HMM_PASSES = 4, 2
+# Model 1 goes first and longest, since an HMM with a poor table just follows the diagonal.
+_MODEL_1_PASSES = 4
+# One pass of the HMM learns the jumps, and the last finds the links.
+_HMM_PASSES = 2
+# The commonest words each have their own jumps after them, as an article has. The rest share.
 _WORD_CLASSES = 40
-_JUMP_PRIOR = 20.0
+# At first a jump's weight falls with this power of its distance from the next word. A short text
+# has little else to go on.
+_JUMP_DECAY = 1.5
+# About how many positions share the weight of a far jump, in a sentence of usual length.
+_FAR_POSITIONS = 10
+# A worker's share: large enough to be worth sending, and small enough to stay in the cache.
 _CELLS_IN_A_CHUNK = 150_000
 # Past this many, cells are looked up in each pass and not kept.
 _CELLS_KEPT = 100_000_000
+# Smaller counts are not sent back, which leaves out most cells.
 _NEGLIGIBLE = 1e-4
+# No way of symmetrising keeps a link that both directions put under this.
 _LEAST_POSTERIOR = 0.3
 
 
@@ -123,8 +134,8 @@ def links_between(
         chunks[number] = replace(chunk, cells=cells if are_kept else None)
     translations = Translations(table.keys, meetings[: len(table.keys)], *forms)
 
-    near = 1 / (1 + np.abs(np.arange(-hmm.REACH, hmm.REACH + 1) - 1)) ** 1.5
-    jumps = np.tile(np.append(near, 0.08).astype(np.float32), (2, _WORD_CLASSES + 2, 1))
+    near = 1 / (1 + np.abs(np.arange(-hmm.REACH, hmm.REACH + 1) - 1)) ** _JUMP_DECAY
+    jumps = np.tile(np.append(near, near[0]).astype(np.float32), (2, _WORD_CLASSES + 2, 1))
     counts, passes = np.zeros(len(table.keys), np.float32), _MODEL_1_PASSES + _HMM_PASSES
     with progress.step("Aligning words", passes) as advance:
         for done in range(passes):
@@ -164,11 +175,12 @@ def _chunks(sides: tuple[Side, Side], forms: tuple[Forms, Forms], sizes: Longs) 
 
 
 def _estimated(jumps: Floats, counts: Floats) -> Floats:
-    """The last count is of all jumps. What is left of it stands for about ten far ones."""
-    counts[..., -1] = np.maximum(counts[..., -1] - counts[..., :-1].sum(axis=2), 0) / 10
+    """The last count is of all jumps. What is left of it is of the far ones."""
+    far = np.maximum(counts[..., -1] - counts[..., :-1].sum(axis=2), 0)
+    counts[..., -1] = far / _FAR_POSITIONS
     counts = counts * jumps + np.float32(1e-6)
     usual = counts.sum(axis=1, keepdims=True)
-    counts += _JUMP_PRIOR * usual / usual.sum(axis=2, keepdims=True)
+    counts += usual / usual.sum(axis=2, keepdims=True)
     return np.asarray(counts / counts.sum(axis=2, keepdims=True) + np.float32(1e-4))
 
 

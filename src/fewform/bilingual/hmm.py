@@ -15,12 +15,15 @@ from fewform.data.arrays import Floats, Ids, Longs
 from fewform.runtime.jit import inlined, kernel
 from fewform.runtime.lanes import PART, add_to, at, at_least, filled, load, store, total
 
+# Longer jumps are too rare to tell apart. It is under `PART`, the zeros before a row.
 REACH = 7
 JUMPS = 2 * REACH + 2
 """From -REACH to REACH, and then any further."""
 
 _ONE = (0,)
+# It keeps out denormal numbers, which are slow.
 _TINY = 1e-18
+# The weight of coming from no word, beside a lift of 1 for a word that says nothing.
 _NONE = np.float32(0.2)
 
 
@@ -58,7 +61,7 @@ def _one_way(
     masses, spread = plane + PART, 2 * plane + PART
     after, pulled = masses + (words + 1) * width, spread + (words + 1) * width
     for i in range(blocks * PART + PART):
-        tables[1, 0, PART + i] = 0.97 * (i == 0) + 0.03 / positions if i < positions else 0
+        tables[1, 0, PART + i] = i == 0
         tables[1, words + 1, PART + i] = i < positions
         tables[2, words + 1, PART + i] = 0
     ready = 0

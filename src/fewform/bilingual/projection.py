@@ -15,8 +15,9 @@ from fewform.runtime.matrices import one_hot, row_sums
 from fewform.tag.model import TagModel
 from fewform.words.lexicon import written_shapes
 
-_SAME_SPELLING = 3.0
+# Smaller votes are not kept, which would fill a model with every label for every word.
 _LEAST_VOTE = 0.02
+# A link repeats some of what the word's own scores learnt from it, so it counts by this power.
 _LINK_POWER = 0.6
 
 
@@ -65,39 +66,38 @@ class Ties:
 
 def meetings(other: Labelled, own: Labelled, ties: Ties) -> Floats:
     """The other side's labels × this side's: how often links join them."""
-    return np.asarray(other.chances[ties.theirs].T @ own.chances[ties.ours] + np.float32(0.1))
+    return np.asarray(other.chances[ties.theirs].T @ own.chances[ties.ours] + np.float32(1e-6))
 
 
 def renamed(other: Labelled, own: Labelled, ties: Ties) -> Labelled:
     """In this side's labels. One that this side lacks stands for those that it is linked to."""
+    # Squaring favours the labels that it is linked to most over those of stray links.
     mapping = meetings(other, own, ties) ** 2
     for row, label in enumerate(other.labels):
-        if label in own.labels and mapping[row, own.labels.index(label)] * 25 > mapping[row].max():
+        if label in own.labels:
             mapping[row] = np.array(own.labels) == label
     return Labelled(other.side, own.labels, other.chances @ (mapping / row_sums(mapping)))
 
 
 def votes_for(side: Side, sources: Sequence[tuple[Labelled, Ties]]) -> Votes:
     labels = sorted({label for source, _ in sources for label in source.labels})
-    corpus, is_mark = side.corpus, _are_marks(side)
+    corpus, is_punctuation = side.corpus, _are_punctuation(side)
     counts = np.zeros((len(corpus.words), len(labels)))
-    linked, totals, of_marks = np.zeros((3, len(labels)))
+    linked, totals, of_punctuation = np.zeros((3, len(labels)))
     for source, ties in sources:
-        columns, theirs = list(map(labels.index, source.labels)), source.side.corpus
-        words, partners = corpus.ids[ties.ours], theirs.ids[ties.theirs]
-        twins = np.array([corpus.index.get(word, -1) for word in theirs.words])
-        links, marks = one_hot(words, len(corpus.words)), _are_marks(source.side)
-        links.data *= np.where(twins[partners] == words, _SAME_SPELLING, 1)
-        links.data *= marks[partners] == is_mark[words]
+        columns, their_ids = list(map(labels.index, source.labels)), source.side.corpus.ids
+        words, their_punctuation = corpus.ids[ties.ours], _are_punctuation(source.side)[their_ids]
+        links = one_hot(words, len(corpus.words))
+        links.data *= their_punctuation[ties.theirs] == is_punctuation[words]
         counts[:, columns] += links.T @ source.chances[ties.theirs]
         linked[columns] += source.chances[np.unique(ties.theirs)].sum(axis=0)
         totals[columns] += source.chances.sum(axis=0)
-        of_marks[columns] += marks[theirs.ids] @ source.chances
-    # A mark with no link is still punctuation.
+        of_punctuation[columns] += their_punctuation @ source.chances
+    # Punctuation with no link is still punctuation.
     unlinked = np.maximum(len(sources) * corpus.counts - counts.sum(axis=1), 0)
-    counts[:, of_marks.argmax()] += is_mark * unlinked * of_marks.any()
+    counts[:, of_punctuation.argmax()] += is_punctuation * unlinked * of_punctuation.any()
     counts /= len(sources)
-    rates = (linked + 3) / (totals + 4)
+    rates = (linked + 1) / (totals + 1)
     rows, cells = np.nonzero(counts > _LEAST_VOTE)
     return Votes(
         corpus.words,
@@ -115,10 +115,10 @@ def jointly(side: Side, model: TagModel, sources: Sequence[tuple[Labelled, Ties]
     for source, ties in sources:
         counts = meetings(source, alone, ties)
         lifts = counts / counts.sum(axis=0) / (row_sums(counts) / counts.sum())
-        pulls = np.log(source.chances[ties.theirs] @ lifts + np.float32(0.05))
+        pulls = np.log(source.chances[ties.theirs] @ lifts + np.float32(1e-6))
         extra += one_hot(ties.ours, len(extra)).T @ pulls
     return Labelled.guessed(side, model, np.float32(_LINK_POWER) * extra)
 
 
-def _are_marks(side: Side) -> Flags:
+def _are_punctuation(side: Side) -> Flags:
     return np.asarray(written_shapes(side.corpus.words) == Shape.PUNCTUATION)

@@ -5,7 +5,11 @@ from itertools import product
 from fewform.data.arrays import Flags, Floats
 from fewform.data.links import Link, Links
 
-_LEAST_MEAN, _SURE = 0.45, 0.7
+# The mean posterior that makes a link. It is under a half, since each direction gives a word one
+# link at most, and so halves those of a word that has two.
+_LEAST_MEAN = 0.45
+# The product of posteriors that makes a sure link. Tags gain more from few errors than many links.
+_SURE = 0.7
 
 
 def symmetrised(candidates: Links, posteriors: Floats, method: str) -> Links:

@@ -15,17 +15,22 @@ from fewform.runtime.hashing import Keys, KeyTable
 from fewform.runtime.jit import kernel
 from fewform.words.spelling import numbered
 
+# The letters that stand for a stem, so that a word's inflected forms share their counts.
 _STEMS = 5, 3
+# What the coarser estimate is worth, in links.
 _PRIOR = 15.0
 # A pair's mean count in one place is mostly taken out, or rare words would confirm any guess.
 _LEFT_OUT = 0.7
-_ALIKE, _MARK_WITH_WORD = 4.0, 0.01
+# The first lift of words that begin alike, as names, numbers and cognates do.
+_ALIKE = 4.0
+# And of a word with punctuation, which is in most pairs and would else attract rare words.
+_PUNCTUATION_WITH_WORD = 0.01
 _EDGES = regex.compile(r"^[^\w]+(?=\w)|(?<=\w)[^\w]+$")
 
 
 @dataclass(frozen=True)
 class Forms:
-    """One side's words without case or outer marks, or their beginnings."""
+    """One side's words without case or outer punctuation, or their beginnings."""
 
     values: list[str]
     shares: Doubles
@@ -64,9 +69,9 @@ class Translations:
                 keys, coarser = table.keys, table.numbers
                 meetings = np.bincount(coarser, meetings).astype(np.float32)
             self._levels.append(_Level(sources, targets, forms, own, coarser))
-        is_mark = [np.array([not value[0].isalnum() for value in side.values]) for side in forms]
+        is_word = [np.array([value[0].isalnum() for value in side.values]) for side in forms]
         shared = numbered(source.values + target.values)[0]
-        prior = np.where(is_mark[0][sources] != is_mark[1][targets], _MARK_WITH_WORD, 1)
+        prior = np.where(is_word[0][sources] != is_word[1][targets], _PUNCTUATION_WITH_WORD, 1)
         prior[shared[sources] == shared[len(source.values) + targets]] = _ALIKE
         self._prior = np.stack([prior, prior], axis=1).astype(np.float32)
 

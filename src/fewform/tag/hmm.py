@@ -13,8 +13,11 @@ from fewform.tag.settings import TaggerSettings
 from fewform.tag.tokens import spelling_scores
 from fewform.words.lexicon import Lexicon, written_shapes
 
+# Added to every count, so that what one pass finds unlikely the next can still choose.
 _SMOOTHING = 0.01
+# The spread of the first counts' logs. Without it, labels with no evidence would stay alike.
 _STARTING_NOISE = 0.1
+# Training stops when a pass adds less than this to a token's log likelihood.
 _LEAST_GAIN = 1e-4
 
 

@@ -26,8 +26,7 @@ from fewform.tag.model import TagModel
 from fewform.tag.paper.features import WordFeatures, allowed_labels
 
 _TEMPLATES = "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "capital", "digit"
-# Links start by favouring labels of one name. Without that, a tagged source would name nothing.
-_SAME_NAME = 2.0
+# The samples that vote on the training text's own labels. More would take longer to change few.
 _DECODING_SWEEPS = 30
 
 
@@ -137,7 +136,8 @@ def train(
     field, contrasts = Field(parts, ties, settings.seed), settings.objective == "contrastive"
     names = np.array([name for part in parts for name in (*part.labels, "")])
     means = [np.zeros((part.features.table.shape[1], len(part.labels))) for part in parts]
-    means += np.zeros((len(names),) * 2), _SAME_NAME * (names[:, None] == names)
+    # Links start by favouring labels of one name. Without that, a tagged source would name nothing.
+    means += np.zeros((len(names),) * 2), (names[:, None] == names).astype(np.float64)
     theta = [mean.copy() for mean in means]
     optimisers = [AdaGrad(own, settings.rate) for own in theta]
     observed, other, wordless = map(field.start, [field.observed, field.observed, field.wordless])

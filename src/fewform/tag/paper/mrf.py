@@ -28,13 +28,21 @@ from fewform.tag.paper.features import WordFeatures, allowed_labels
 from fewform.tag.paper.similarity import resemblances
 from fewform.tag.settings import MrfSettings
 
+# A token costs the cube of the number of labels.
 MAX_LABELS = 100
 
+# As in the paper.
 _TEMPLATES = ("suffix1", "suffix2", "suffix3", "capital", "hyphen", "digit")
+# Each is a feature, and is compared with every word. A dictionary would bring too many.
 _MOST_PROTOTYPES = 2000
+# The spread of the first weights. Without it, labels with no prototypes would stay alike.
 _STARTING_NOISE = 0.01
 # Fields start with these log odds that a label goes on, or the labels settle into word classes.
 _STARTING_STAY = 3.0
+# A step is scaled by this power of its weight's curvature. At -0.5 the curvatures would be even,
+# and each word would settle before the features that words share do.
+_STEP_POWER = -0.25
+# A thread's share. It is fixed, so that sums are the same for any number of threads.
 _TOKENS_IN_A_SHARE = 16_000
 
 
@@ -140,19 +148,17 @@ class Likelihood:
 
         if not surplus[0] < 0 < surplus[-1]:
             return 0.0
+        # At either end of this bracket, one length has all the chance.
         reach = np.abs(np.diff(by_length)).max() + 50
         return float(brentq(expected_surplus, -reach, reach))
 
     def step_sizes(self) -> Doubles:
-        """Scales that even out the weights' curvatures halfway, so that L-BFGS needs fewer steps.
-
-        Evening them out fully lets each word settle before the features that words share do.
-        """
-        by_feature = (self.features.T @ (self._rows.T @ self._counts)).repeat(
-            self.labels
-        ) / self.labels
+        """Scales that partly even out the weights' curvatures, so that L-BFGS needs fewer steps."""
+        uses = self.features.T @ (self._rows.T @ self._counts)
+        by_feature = uses.repeat(self.labels) / self.labels
         by_trigram = np.full((self.labels + 1) ** 3, self._counts.sum() / self.labels**3)
-        return np.asarray((np.concatenate([by_feature, by_trigram]) + 1 / self.variance) ** -0.25)
+        curvatures = np.concatenate([by_feature, by_trigram]) + 1 / self.variance
+        return np.asarray(curvatures**_STEP_POWER)
 
 
 def train(
