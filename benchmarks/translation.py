@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
@@ -19,15 +19,26 @@ TARGETS = [
     *(("1984", n) for n in ("bg", "sr", "sl")),
     *(("pud", n) for n in ("fr", "de", "hi", "tr")),
 ]
+# The sets have no development part, so this share at the end of each training file is one.
+DEV_SHARE = 0.2
+# Of the pairs with gold links, these are XL-WA's development set.
+DEV_PAIRS = slice(245, 350)
 
 
 @dataclass(frozen=True)
 class Language:
     folder: Path
     name: str
+    is_dev: bool = False
 
     def tagged(self, part: str = "train") -> list[Sentence]:
-        return list(TextFile(self.folder / f"{self.name}.{part}.tsv").sentences())
+        """`part` is "train" or "test", which for development are both from the training file."""
+        path = self.folder / f"{self.name}.{'train' if self.is_dev else part}.tsv"
+        sentences = list(TextFile(path).sentences())
+        if not self.is_dev:
+            return sentences
+        cut = int(len(sentences) * (1 - DEV_SHARE))
+        return sentences[:cut] if part == "train" else sentences[cut:]
 
     def words(self) -> list[list[str]]:
         return [sentence.words for sentence in self.tagged()]
@@ -55,12 +66,13 @@ class Language:
             found[tags[word].most_common(1)[0][0]].append(word)
         return {tag: words[:3] for tag, words in found.items()}
 
-    def links_from(self, source: "Language") -> Path:
-        return self.folder / f"{source.name}-{self.name}.train.align"
+    def links_from(self, source: "Language") -> list[list[tuple[int, int]]]:
+        lines = link_format.load(self.folder / f"{source.name}-{self.name}.train.align")[0]
+        return [sorted(line.sure) for line in lines[: len(self.tagged())]]
 
     @property
     def english(self) -> "Language":
-        return Language(self.folder, "en")
+        return replace(self, name="en")
 
     def accuracy(self, tagger) -> float:
         test = self.tagged("test")
@@ -72,8 +84,9 @@ class Language:
         )
 
 
-def targets(data: Path) -> list[Language]:
-    return some(Language(data / "parallel" / folder, name) for folder, name in TARGETS)
+def targets(data: Path, split: str) -> list[Language]:
+    is_dev = split == "dev.tsv"
+    return some(Language(data / "parallel" / folder, name, is_dev) for folder, name in TARGETS)
 
 
 def from_tags(target: Language, supplied: bool = True, settings=None, **more) -> BilingualTagger:
@@ -130,13 +143,12 @@ class Projected:
 
 
 def accuracy(data: Path, split: str) -> Table:
-    """These sets have no development part, so the split is always test."""
-    found = targets(data)
+    found = targets(data, split)
     yield ["from English", *(target.name for target in found), "mean"]
     with one_core() as scratch:
 
         def projected(target: Language) -> Projected:
-            links = [line.sure for line in link_format.load(target.links_from(target.english))[0]]
+            links = target.links_from(target.english)
             return Projected(target.english.tagged(), target.words(), links, scratch)
 
         for name, train in (
@@ -164,10 +176,12 @@ def accuracy(data: Path, split: str) -> Table:
             [s.words for s in TextFile(folder / f"{n}.txt", tokenized=True).sentences()]
             for n in ("en", "bg")
         ]
+        gold = [sorted(line.sure) for line in link_format.load(folder / "en-bg.gold.align")[0]]
+        scored = DEV_PAIRS if split == "dev.tsv" else slice(len(gold))
         yield []
         yield ["gold-links", "alignment error rate"]
         for name, links in ("fewform", align(*sides)), ("eflomal", eflomal_links(*sides, scratch)):
-            yield row(name, [score_links(folder / "en-bg.gold.align", links).aer])[:-1]
+            yield row(name, [score_links(gold[scored], list(map(sorted, links[scored]))).aer])[:-1]
 
 
 class Guessing:
@@ -181,7 +195,8 @@ class Guessing:
 
 
 def paper_settings(data: Path, split: str) -> Table:
-    novels = [Language(data / "parallel/1984", name) for name in ("en", "bg", "sr", "sl")]
+    first = targets(data, split)[0]
+    novels = [replace(first, name=name) for name in ("en", "bg", "sr", "sl")]
     yield ["one language", *(language.name for language in novels), "mean"]
     for name, train in (
         ("supervised HMM", lambda n: Tagger(method="hmm").fit(n.words()[:1], labeled=n.tagged())),
@@ -211,7 +226,7 @@ def paper_settings(data: Path, split: str) -> Table:
                 for a, b, m in models
             ),
         ]
-    found = targets(data)[3:]
+    found = targets(data, split)[3:]
     yield []
     yield ["bilingual MRF on pud", *(target.name for target in found), "mean"]
     for crossing, name in (True, "with crossing links"), (False, "without"):
@@ -224,7 +239,7 @@ def paper_settings(data: Path, split: str) -> Table:
 
 
 def speed(data: Path, split: str) -> Table:
-    target = targets(data)[0]
+    target = targets(data, split)[0]
     source, words = target.english.tagged(), target.words()
     plain = [sentence.words for sentence in source]
     yield [f"1984, en to {target.name}, one core", "fewform, s", "peer, s", "speed-up"]
