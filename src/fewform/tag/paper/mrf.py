@@ -38,6 +38,7 @@ _MOST_PROTOTYPES = 2000
 # The spread of the first weights. Without it, labels with no prototypes would stay alike.
 _STARTING_NOISE = 0.01
 # Fields start with these log odds that a label goes on, or the labels settle into word classes.
+# It needs similarity to tie words to labels. Without that, one label would take whole records.
 _STARTING_STAY = 3.0
 # A step is scaled by this power of its weight's curvature. At -0.5 the curvatures would be even,
 # and each word would settle before the features that words share do.
@@ -172,8 +173,7 @@ def train(
     """Fits the first `sentences` of the corpus. The others serve similarity only.
 
     `given` holds the labels of the corpus's first tokens, and is empty for one that has none.
-    With `topical`, as for fields, words have no spelling features and are compared by topic, and
-    labels are expected to come in runs.
+    With `topical`, as for fields, words have no spelling features and are compared by topic.
     """
     labels = len(evidence.labels)
     if labels > MAX_LABELS:
@@ -182,7 +182,8 @@ def train(
     seen, ids = np.unique(corpus.ids[: bounds[-1]], return_inverse=True)
 
     features = WordFeatures.of(corpus.words, () if topical else _TEMPLATES, seen)
-    if settings.similarity and len(evidence.examples):
+    compares = settings.similarity and len(evidence.examples) > 0
+    if compares:
         with progress.step("Comparing words"):
             prototypes = evidence.examples[:_MOST_PROTOTYPES]
             features = features.extended(resemblances(corpus, prototypes, settings, topical))
@@ -202,7 +203,7 @@ def train(
         settings.variance,
         settings.workers,
     )
-    weights = _fit(likelihood, settings, _STARTING_STAY if topical else 0.0)
+    weights = _fit(likelihood, settings, _STARTING_STAY if topical and compares else 0.0)
     return features.tagger(evidence, *likelihood.unpack(weights))
 
 
