@@ -124,6 +124,14 @@ def test_odd_records_get_a_result(extractor):
     assert max(record.confidences) < 0.5
 
 
+def test_records_outside_the_sample_teach_their_words(monkeypatch):
+    monkeypatch.setattr("fewform.fields.text._SAMPLE", 2000)
+    records = [words for words, _ in toys.records(300)]
+    model = FieldExtractor().fit(records, prototypes=toys.FIELDS)
+    assert accuracy(model) > 0.95
+    assert (model.fitted.counts.sum(axis=1) > 0.99)[model.fitted.uses > 0].all()
+
+
 def test_a_long_record_is_labelled_as_its_parts_are(extractor):
     (labels,) = extractor.predict([RECORD.replace("0134", "0134; ") * 20_000])
     assert labels[-5:] == ["PRICE"] * 2 + ["PHONE"] * 3

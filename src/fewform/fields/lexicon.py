@@ -88,6 +88,17 @@ class Lexicon:
     def affix_counts(self, counts: Floats) -> list[Floats]:
         return [by_affix @ (counts * self._weights) for by_affix in self._by_affix]
 
+    def affixes_among(self, rows: Longs, counts: Floats) -> tuple[list[str], Floats]:
+        """The affixes and their counts as if there were only these words, sorted by spelling."""
+        own = np.zeros_like(counts)
+        own[rows] = counts[rows]
+        names, tables = [], []
+        for (groups, values), sums in zip(self.affixes, self.affix_counts(own), strict=True):
+            kept = sorted(np.unique(groups[rows]).tolist(), key=values.__getitem__)
+            names += [values[group] for group in kept]
+            tables.append(sums[kept])
+        return names, np.vstack(tables)
+
     def lifts(self, counts: Floats, shapes: Floats, left_out: float) -> tuple[Floats, Floats]:
         """The lifts, and what each loses for one count less, once `left_out` counts are gone."""
         by_shape, by_band = self.backed_off(counts, shapes)

@@ -104,6 +104,10 @@ class Text:
         table = KeyTable((records * len(self.words) + stream.ids).astype(np.uint64))
         return records[table.firsts], stream.ids[table.firsts], table.numbers
 
+    @property
+    def has_rest(self) -> bool:
+        return len(self._others) > 0
+
     def rest(self) -> Iterator[Stream]:
         """The records that are not in the sample."""
         ends = np.append(0, np.diff(self._bounds)[self._others].cumsum())

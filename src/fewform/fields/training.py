@@ -1,7 +1,5 @@
 """The default method: which states a text needs, and the model that fitting them gives."""
 
-from itertools import chain
-
 import numpy as np
 
 from fewform.data.arrays import Floats, Longs
@@ -64,15 +62,15 @@ def _states(text: Text, settings: FieldSettings) -> States:
 
 def _model(fit: Fit, found: Round) -> FieldModel:
     text = fit.text
-    records = _count_the_rest(fit, found)
-    if (records != text.records).any():
+    if text.has_rest:
+        records = _count_the_rest(fit, found)
         text.lexicon = Lexicon(text.words, text.shapes, records, text.vectors)
     counts = np.ascontiguousarray(found.counts.words[:, : fit.size])
     by_shape, by_band = text.lexicon.backed_off(counts, found.shapes)
 
     rows = text.shareable()
     words = [text.words[row] for row in rows.tolist()]
-    shared = Lexicon(words, text.shapes[rows], records[rows], None)
+    affixes, affix_counts = text.lexicon.affixes_among(rows, counts)
     return FieldModel(
         states=fit.states,
         prototypes=text.knowledge.prototypes,
@@ -82,8 +80,8 @@ def _model(fit: Fit, found: Round) -> FieldModel:
         lifts=_final_lifts(fit, found)[rows],
         keys=text.keys[rows],
         structure=found.structure,
-        affixes=list(chain.from_iterable(names for _, names in shared.affixes)),
-        affix_counts=np.vstack(shared.affix_counts(counts[rows])),
+        affixes=affixes,
+        affix_counts=affix_counts,
         by_shape=np.stack([by_shape, by_band[: len(SHAPES)]]),
     )
 
