@@ -31,6 +31,9 @@ def fitted(kind, **settings):
     """A model of each kind, on its toy data."""
     if kind == "tagger":
         return Tagger(**settings).fit(toy.text(), prototypes=toy.PROTOTYPES)
+    if kind == "labelled":
+        labelled = [list(zip(*sentence, strict=True)) for sentence in toy.labelled(40)]
+        return Tagger(**settings).fit(toy.text(), prototypes=toy.PROTOTYPES, labeled=labelled)
     if kind == "fields":
         records = [words for words, _ in toys.records(300)]
         return FieldExtractor(**settings).fit(records, prototypes=toys.FIELDS)

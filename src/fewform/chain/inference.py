@@ -11,10 +11,11 @@ from fewform.runtime.lanes import padded, zeros
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
 _RANGE = 20.0
+NO_PATH = "the constraints leave a sequence without a path"
 
 
-def _padded(array: NDArray[np.floating], states: int) -> Floats:
-    return padded(array, -(-states // kernels.LANES) * kernels.LANES)
+def _width(states: int) -> int:
+    return states + -states % kernels.LANES
 
 
 def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
@@ -24,22 +25,23 @@ def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
     row, for the boundary.
     """
     words, labels = scores.shape
-    offsets = scores.max(axis=1)
+    offsets = scores[np.arange(words), scores.argmax(axis=1)][:, None]  # Quicker than `max`.
     if not np.isfinite(offsets).all():
         raise ValueError("every word needs a label with a finite score")
-    table = _padded(np.zeros((words + 1, 0)), labels + 1)
-    table[:-1, :labels], table[-1, labels] = potentials(scores), 1
-    return table, offsets.astype(np.float64)
+    table = zeros(words + 1, _width(labels + 1))
+    table[:-1, :labels], table[-1, labels] = _exponentials(scores - offsets), 1
+    return table, offsets[:, 0].astype(np.float64)
 
 
 def potentials(scores: NDArray[np.floating]) -> Floats:
     """Each row over its largest."""
-    shifted: Floats = np.maximum(
-        scores - scores.max(axis=1, keepdims=True), -_RANGE, dtype=np.float32
-    )
-    np.exp(shifted, out=shifted)
-    shifted[scores == -np.inf] = 0
-    return shifted
+    return _exponentials(scores - scores.max(axis=1, keepdims=True))
+
+
+def _exponentials(shifted: NDArray[np.floating]) -> Floats:
+    found: Floats = np.exp(np.maximum(shifted, -_RANGE, dtype=np.float32))
+    found *= shifted > -np.inf
+    return found
 
 
 @dataclass(frozen=True)
@@ -55,21 +57,22 @@ class Marginals:
 class Chain:
     """A chain whose log transition scores are `[a, b]` or `[a, b, c]`, in reading order.
 
-    The last state is the boundary, which stands before a sequence and once after it.
+    The last state is the boundary, which stands before a sequence and once after it. A score of
+    -inf forbids a transition.
     """
 
     def __init__(self, scores: NDArray[np.floating]) -> None:
         self.states = len(scores)
         if scores.shape not in ((self.states,) * 2, (self.states,) * 3) or self.states < 2:
             raise ValueError(f"transitions of shape {scores.shape} are not square")
-        if not np.isfinite(scores).all():
-            raise ValueError("transition scores must be finite")
+        if not np.isfinite(scores.max()):
+            raise ValueError("transition scores must be finite, or -inf")
         self.order = scores.ndim - 1
         self._offset = float(scores.max())
-        self._potentials = np.exp(np.maximum(scores - self._offset, -_RANGE))
+        self._potentials = np.exp(np.maximum(scores - self._offset, -_RANGE)) * (scores > -np.inf)
         forward, backward = ((0, 1), (1, 0)) if self.order == 1 else ((1, 0, 2), (1, 2, 0))
-        self._forward = _padded(self._potentials.transpose(forward), self.states)
-        self._backward = _padded(self._potentials.transpose(backward), self.states)
+        self._forward = padded(self._potentials.transpose(forward), _width(self.states))
+        self._backward = padded(self._potentials.transpose(backward), _width(self.states))
 
     def marginals(
         self,
@@ -88,8 +91,7 @@ class Chain:
         width, lengths = self._forward.shape[-1], bounds[1:] - bounds[:-1]
         if emissions.shape[1] != width or emissions.dtype != np.float32:
             raise ValueError("the emissions are not an emission table for this chain")
-        if bounds[0] != 0 or bounds[-1] != len(ids) or lengths.min(initial=0) < 0:
-            raise ValueError("the bounds do not divide the tokens")
+        _check_bounds(bounds, len(ids))
         if len(ids) and not 0 <= ids.min() <= ids.max() < len(emissions) - 1:
             raise ValueError("a token has no row of emissions")
         if rows is None:
@@ -147,3 +149,22 @@ class Chain:
         ):
             raise ValueError("the emissions, tokens and bounds do not fit together")
         return labels, confidences
+
+
+def best_path(scores: Floats, transitions: Floats, bounds: Longs) -> Ids:
+    """Each token's label on its sequence's likeliest path, from log scores of the first order."""
+    labels = scores.shape[1]
+    if transitions.shape != (labels + 1,) * 2 or not labels:
+        raise ValueError("the transitions do not fit the labels")
+    _check_bounds(bounds, len(scores))
+    path, longest = np.zeros(len(scores), np.int32), int(np.diff(bounds).max(initial=0))
+    scores, transitions = (np.ascontiguousarray(t, np.float32) for t in (scores, transitions))
+    scratch = np.zeros((2, labels), np.float32), np.zeros((longest, labels), np.int32)
+    if not kernels.viterbi(scores, transitions, bounds, path, *scratch):
+        raise ValueError(NO_PATH)
+    return path
+
+
+def _check_bounds(bounds: Longs, tokens: int) -> None:
+    if bounds[0] != 0 or bounds[-1] != tokens or (bounds[1:] < bounds[:-1]).any():
+        raise ValueError("the bounds do not divide the tokens")

@@ -93,22 +93,24 @@ def first_order(
             if not 1e-200 < product < 1e200:
                 logs, product = logs + np.log(product), 1.0
         log_z[sequence] = logs + np.log(product)
-        # counts(a, b) += α_{t-1}(a) e_t(b) β_t(b), over its sum when multiplied by T
+        # counts(a, b) += α_{t-1}(a) e_t(b) β_t(b), over its sum when multiplied by T, which is
+        # Σ_a α_{t-1}(a) · Σ_b α_t(b) β_t(b)
         for t in range(1, last + 1 if len(counts) else 0):
             word = ids[first + t] * width if t < last else stop
-            mass = filled(0.0, _SHAPE)
+            mass = mass_before = filled(0.0, _SHAPE)
             for j in range(0, width, LANES):
-                after = load(emissions, word + j, _SHAPE)
+                onward = filled(1.0, _SHAPE)
                 if t < last:
-                    after *= load(beta, (t + 1) * width + j, _SHAPE)
-                store(beta, j, after)
-                for s in range(boundary + 1):
-                    mass += after * load(forward, s * width + j, _SHAPE) * alpha[t - 1, s]
-            share = weights[sequence] / total(mass)
-            for j in range(0, width, LANES):
-                after = load(beta, j, _SHAPE) * share
-                for s in range(boundary + 1):
-                    add_to(counts, s * width + j, after * alpha[t - 1, s])
+                    onward = load(beta, (t + 1) * width + j, _SHAPE)
+                store(beta, j, onward * load(emissions, word + j, _SHAPE))
+                mass += onward * load(alpha, t * width + j, _SHAPE)
+                mass_before += load(alpha, (t - 1) * width + j, _SHAPE)
+            share = weights[sequence] / total(mass) / total(mass_before)
+            for s in range(boundary + 1):
+                before = at(alpha, (t - 1) * width + s) * share
+                for j in range(0, width, LANES):
+                    add_to(counts, s * width + j, load(beta, j, _SHAPE) * before)
+
         for t in range(1, last):
             mass = filled(0.0, _SHAPE)
             for j in range(t * width, (t + 1) * width, LANES):
@@ -262,3 +264,46 @@ def decode(
         )
         best_labels(out, labels, confidences)
     return fits
+
+
+@kernel
+def viterbi(
+    scores: Floats, transitions: Floats, bounds: Longs, path: Ids, best: Floats, sources: Ids
+) -> bool:
+    """δ_t(b) = s_t(b) + max_a [δ_{t-1}(a) + T(a, b)], in logs. False if a sequence has no path.
+
+    Scratch is `best`, 2 × K, and `sources`, longest × K.
+    """
+    labels = scores.shape[1]
+    before, now = best[0], best[1]
+    for sequence in range(len(bounds) - 1):
+        first, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
+        if length == 0:
+            continue
+        for b in range(labels):
+            before[b] = transitions[labels, b] + scores[first, b]
+        for t in range(1, length):
+            source, highest = sources[t], np.float32(-np.inf)
+            for b in range(labels):
+                now[b] = -np.inf
+            for a in range(labels):
+                so_far, row = before[a], transitions[a]
+                highest = max(highest, so_far)
+                for b in range(labels if so_far > -np.inf else 0):
+                    is_better = so_far + row[b] > now[b]
+                    source[b] = a if is_better else source[b]
+                    now[b] = so_far + row[b] if is_better else now[b]
+            if highest == -np.inf:
+                return False
+            # Sums stay near 0, where single precision is finest.
+            for b in range(labels):
+                before[b] = now[b] + scores[first + t, b] - highest
+        last = 0
+        for b in range(labels):
+            before[b] += transitions[b, labels]
+            last = b if before[b] > before[last] else last
+        if before[last] == -np.inf:
+            return False
+        for t in range(length - 1, -1, -1):
+            path[first + t], last = last, sources[t, last]
+    return True

@@ -20,6 +20,10 @@ def one_hot(columns: NDArray[np.integer], width: int | None = None) -> Sparse:
     return sparse.csr_array((np.ones(rows, np.float32), columns.astype(np.int32), starts), shape)
 
 
+def dense(matrix: Any) -> Floats:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
+
+
 def with_boundary(features: Floats) -> Floats:
     """Words × features, with a last row and a last column for the sentence boundary."""
     padded = np.pad(features, ((0, 1), (0, 1)))
