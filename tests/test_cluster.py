@@ -8,7 +8,7 @@ import toy
 import toys
 from distributed import Client
 
-from fewform.model import base
+from fewform.model import base, inputs
 from fewform.runtime import remote
 
 
@@ -42,7 +42,7 @@ def tasks_done(client):
 def test_a_cluster_gives_the_local_result(
     job, cluster, fewform, training, model, write, monkeypatch
 ):
-    monkeypatch.setattr(base, "_CHARACTERS_READ_AT_ONCE", 5000)
+    monkeypatch.setattr(inputs, "_CHARACTERS_READ_AT_ONCE", 5000)
     trees = write("t.mrg", "\n".join(map(str, toys.trees(80))))
     pairs = (" ||| ".join(" ".join(w for w, _ in s) for s in p[:2]) for p in toys.translations(99))
     line = {

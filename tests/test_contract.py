@@ -7,11 +7,12 @@ import random
 import warnings
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from unittest import mock
 
 import numpy as np
 import pytest
+import toy
 import toys
 from conftest import fitted
 from hypothesis import given
@@ -24,7 +25,7 @@ from fewform.model import store
 M_PERTURB = -6
 KINDS = ["tagger", "fields", "segmenter", "bilingual", "parser"]
 VARIANTS = [
-    *((kind, {}) for kind in KINDS),
+    *((kind, {}) for kind in (*KINDS, "labelled")),
     ("tagger", {"method": "hmm"}),
     ("tagger", {"method": "mrf", "iterations": 5}),
     ("fields", {"method": "mrf", "iterations": 5}),
@@ -110,6 +111,42 @@ def test_no_text_gives_nothing(kind, models, fewform, write):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_predict_gives_one_result_for_each_item(kind, models):
+    model, tokens = library.load(models(kind)), ["the", "dog", "sees", "."]
+    items = ["The dog sees. The cat sees.\n\nA cow.", "", tokens, [], "dog"]
+    assert model.predict(items) == [model.predict([item])[0] for item in items]
+    assert len(model.predict(items)) == len(items)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_score_looks_at_both_its_arguments(kind, models):
+    tagged = [sentence for _, sentence, _ in toys.translations(3)]
+    given, gold = {
+        "segmenter": (list(toys.analyses(1)), list(toys.analyses(1).values())),
+        "bilingual": ([source for source, _, _ in toys.translations(3)], tagged),
+        "parser": ([tree.words for tree in toys.trees(3)], list(toys.trees(3))),
+        "tagger": tuple(zip(*toy.labelled(3), strict=True)),
+        "fields": tuple(zip(*toys.records(3), strict=True)),
+    }[kind]
+    model = library.load(models(kind))
+    assert model.score(given, gold) > 0.7
+    with pytest.raises(InputError, match=r"y needs|Each needs one translation"):
+        model.score(given[1:], gold)
+
+
+def test_a_parser_checks_its_trees_against_their_sentences():
+    trees = list(toys.trees(3))
+    with pytest.raises(InputError, match="that sentence's words"):
+        library.Parser().fit([tree.words for tree in trees], trees[::-1])
+
+
+def test_load_checks_the_kind_that_is_asked_for(models):
+    assert type(library.load(models("tagger"), library.Tagger)) is library.Tagger
+    with pytest.raises(InputError, match="is a tagger model"):
+        library.load(models("tagger"), library.Parser)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_any_text_comes_back_as_it_went_in(kind, models):
     model = library.load(models(kind))
 
@@ -132,26 +169,33 @@ def test_a_huge_token_is_answered(kind, models):
     assert sentence.words == ["z" * 300_000]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "labelled"])
 def test_false_sizes_and_indices_never_reach_a_kernel(kind, models, tmp_path):
     """Each array in turn is cut, emptied or given wild numbers, under a checksum that fits."""
-    stored, refused = store.read(models(kind)), 0
+    stored, accepted = store.read(models(kind)), set()
     for name, array in stored.arrays.items():
-        wild = (
-            [np.full_like(array, np.iinfo(array.dtype).max), np.full_like(array, -7)]
-            if array.dtype.kind == "i"
-            else []
-        )
-        for damaged in array[:-1], array[:0], array.reshape(-1)[None], *wild:
-            store.write(
-                tmp_path / "m", store.Stored(kind, stored.values, {**stored.arrays, name: damaged})
-            )
+        damages = {"cut": array[:-1], "emptied": array[:0], "flat": array.reshape(-1)[None]}
+        if array.dtype.kind == "i":
+            damages |= {"huge": np.full_like(array, np.iinfo(array.dtype).max)}
+            damages |= {"negative": np.full_like(array, -7)}
+        for damage, changed in damages.items():
+            arrays = {**stored.arrays, name: changed}
+            store.write(tmp_path / "m", store.Stored(stored.kind, stored.values, arrays))
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    list(library.load(tmp_path / "m").annotate(TEXT))
+                    model = library.load(tmp_path / "m")
+                    list(model.annotate(TEXT))
+                    model.summary()
             except InputError as error:
-                refused += "damaged" in str(error)
-    assert refused > 12
+                assert "damaged" in str(error)
+            else:
+                accepted.add((name, damage))
+    # Packed JSON is the same bytes in any shape. Counts, vectors and clusters index nothing.
+    packed = {name for name, array in stored.arrays.items() if array.dtype == np.uint8}
+    harmless = {(name, "flat") for name in packed - {"verdicts"}}
+    harmless |= {(name, "huge") for name in ("space/counts", "space/inner_counts", "rule_counts")}
+    harmless |= set(product(["space/views", "uses", "counts", "clusters"], ["huge", "negative"]))
+    assert accepted <= harmless
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -19,7 +19,8 @@ def pairs(sentences):
 
 
 def fitted(method="spread", text=None, **given):
-    return Tagger(method=method, iterations=40).fit(text or toy.text(), **given)
+    settings = {"iterations": 40} if method == "mrf" else {}
+    return Tagger(method=method, **settings).fit(text or toy.text(), **given)
 
 
 def labels_of(tagger, sentence):
@@ -176,7 +177,8 @@ def test_train_from_a_model(fewform, training, write, tmp_path):
         "-o",
         model,
     )
-    assert "--dictionary, which --from does not carry over" in result.stderr
+    assert "Warning" not in result.stderr
+    assert library.load(model).knowledge_.dictionary == {"x": ["DET"]}
     assert fewform("run", model, input="a dog!\na").stdout == "a/DET dog/NOUN !/BANG\na/DET\n"
     result = fewform("train", "tagger", "--from", model, "--seed", "4", "-o", model, status=1)
     assert "needs the text" in result.stderr

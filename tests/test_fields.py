@@ -267,10 +267,9 @@ CONTACTS = ["zyxqu.wvuts@qoph.example", "https://jjkkl.example/vvwwy", "8675309"
 
 
 def saved_bytes(model, path):
-    """Those of the extractor's own parts. The user's knowledge is saved as for any model."""
     model.save(path)
     stored = store.read(path)
-    arrays = [array.tobytes() for name, array in stored.arrays.items() if name != "knowledge"]
+    arrays = [array.tobytes() for array in stored.arrays.values()]
     return b" ".join([json.dumps(stored.values).encode(), *arrays])
 
 

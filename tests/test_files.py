@@ -111,8 +111,8 @@ def test_any_model_header_gives_the_same_model_or_our_error(model, tagger, write
 )
 @pytest.mark.filterwarnings("ignore:the list is small")
 def test_word_counts_read_in_any_layout(name, content, write):
-    words, counts, _ = Segmenter().fit(write(name, content)).guesses()
-    assert dict(zip(words, counts, strict=True)) == {"walked": 3, "talks": 12}
+    model = Segmenter().fit(write(name, content)).fitted
+    assert dict(zip(model.words, model.counts, strict=True)) == {"walked": 3, "talks": 12}
 
 
 def test_a_list_of_counts_names_its_bad_line(write):

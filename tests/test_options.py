@@ -51,14 +51,14 @@ def test_labels_are_never_learnt_silently_from_what_may_be_text(call):
     assert "a.tsv could be TEXT" in result.stderr
     assert "also takes b.tsv" in call("train tagger --labeled a.tsv b.tsv c.tsv -o m").stderr
     call("train tagger --labeled a.tsv -o m", input="a zebra")
-    assert "zebra" in library.load("m").guesses()[0]
+    assert "zebra" in library.load("m").fitted.words
 
 
 def test_a_word_list_after_labels_stays_the_text(call, write):
     write("labels.txt", "walked\twalk ed\n")
     write("words.txt", "3 talks\n2 talked\n")
     call("train segmenter --labeled labels.txt words.txt -o m")
-    assert "talks" in library.load("m").guesses()[0]
+    assert "talks" in library.load("m").fitted.words
 
 
 def test_an_unanalysed_text_among_a_linguists_is_text(call, tmp_path):

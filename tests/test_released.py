@@ -55,4 +55,4 @@ def test_a_model_of_format_1_opens_whole():
     assert knowledge.dictionary == {"can": ["NOUN", "VERB"]}
     assert knowledge.tallies.words == {("fox", "NOUN"): 1}
     assert knowledge.prototypes.labels["DET"].is_open is False
-    assert tagger.relearn_from(knowledge).predict(["the bird sleeps 12."]) == expected
+    assert tagger.relearn().predict(["the bird sleeps 12."]) == expected

@@ -87,11 +87,11 @@ def test_tabbed_cells_read_as_a_spreadsheet_wrote_them(tmp_path_factory, rows):
 @pytest.mark.parametrize("name", ["a.txt", "a.tsv", "a.csv"])
 def test_a_segmenter_reads_the_named_column(name, write):
     path = write(name, "word\tcount\texample\nwalked\t3\tdogs bark\n")
-    assert set(Segmenter().fit(TextFile(path, columns=["example"])).guesses()[0]) == {
+    assert set(Segmenter().fit(TextFile(path, columns=["example"])).fitted.words) == {
         "dogs",
         "bark",
     }
-    assert list(Segmenter().fit(TextFile(path, columns=["word"])).guesses()[1]) == [3]
+    assert list(Segmenter().fit(TextFile(path, columns=["word"])).fitted.counts) == [3]
 
 
 def test_a_format_without_columns_refuses_one(write, tagger):

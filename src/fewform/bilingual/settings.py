@@ -11,16 +11,15 @@ SYMMETRISATIONS = (
 )
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class BilingualSettings(Settings):
     method: str = setting("projection", choices=METHODS)
     """"projection" is the most accurate; "mrf" is the model of Chen, Dyer, Cohen and Smith."""
     crossing: bool = setting(True)
     """Whether links that cross others are kept."""
 
-    # The rest belong to "mrf".
-    objective: str = setting("contrastive", choices=("contrastive", "likelihood"))
-    iterations: int = setting(60, least=1)
-    rate: float = setting(0.2, most=100)
-    variance: float = setting(10.0, least=1e-6)
+    objective: str = setting("contrastive", choices=("contrastive", "likelihood"), method=["mrf"])
+    iterations: int = setting(60, least=1, method=["mrf"])
+    rate: float = setting(0.2, most=100, method=["mrf"])
+    variance: float = setting(10.0, least=1e-6, method=["mrf"])
     """Of the Gaussian prior on each weight."""

@@ -9,16 +9,20 @@ import numpy as np
 from fewform.bilingual.pairs import Side, read_links, read_sides
 from fewform.bilingual.projection import Labelled, Ties, jointly, renamed, votes_for
 from fewform.bilingual.settings import BilingualSettings
+from fewform.data.corpus import Corpus
 from fewform.data.knowledge import Knowledge, Votes
+from fewform.data.privacy import kept_form
 from fewform.data.prototypes import MAX_LABELS, checked_label
 from fewform.data.sentence import Sentence, label_sentences
 from fewform.errors import InputError
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource
+from fewform.formats.evidence import Labelled as LabelledSentences
 from fewform.formats.links import LinkSource
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text
 from fewform.model.base import token_accuracy
+from fewform.model.inputs import needs_labelled, read_corpus, replaced
 from fewform.runtime.parallel import single_threaded_blas
 from fewform.runtime.remote import Executor, using
 from fewform.tag.base import BaseTagger
@@ -29,7 +33,7 @@ from fewform.tag.tagger import Tagger
 _CLASSES = Tagger().classes
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class BilingualTagger(BilingualSettings, BaseTagger):
     """A tagger that learns from a text's translations, and then needs none."""
 
@@ -56,7 +60,9 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         """
         from fewform.bilingual.aligner import links_between
 
-        self.check()
+        self.check_for_training()
+        if extra_text and self.method == "mrf":
+            raise InputError("mrf learns from pairs alone. Leave out --text, or --method.")
         given = [(source, links), *more_sources]
         by_spaces = any(own is not None for _, own in given)
         *sides, own = read_sides([*(t for t, _ in given), target], self.word_characters, by_spaces)
@@ -80,12 +86,45 @@ class BilingualTagger(BilingualSettings, BaseTagger):
                         "has no word linked to the target. Check the pairs.", side.name
                     )
                 ties.append(Ties.of(found if self.crossing else found.uncrossed(), side, own))
+            # The aligner links numbers and addresses by their spelling, so masking waits until now.
+            *sides, own = (replace(side, corpus=side.corpus.masked()) for side in (*sides, own))
+            tagged = [replace(one, side=side) for one, side in zip(tagged, sides, strict=False)]
             self.source_tagger_: Tagger | None = None
             if self.method == "mrf":
                 self._fit_paper(sides[0], own, tagged, ties, knowledge, theirs)
             else:
                 self._project(sides[0], own, tagged, ties, knowledge, theirs, extra_text)
         return self
+
+    def relearn(
+        self,
+        source: Text | None = None,
+        target: Text | None = None,
+        *,
+        prototypes: PrototypeSource | None = None,
+        labeled: LabelledSentences | None = None,
+        dictionary: DictionarySource | None = None,
+        **parallel: Any,
+    ) -> Self:
+        """Learns again. The model's own pairs and evidence stand in for each that is not given.
+
+        `dictionary` is the target's. With pairs, `parallel` has any other arguments of `fit`.
+        """
+        if source is None or target is None:
+            if source is not None or target is not None or any(parallel.values()):
+                raise InputError("give both --source and --target, or no parallel text at all.")
+            return super().relearn(prototypes=prototypes, labeled=labeled, dictionary=dictionary)
+        knowledge, labelled = replaced(self.knowledge_, prototypes, labeled, dictionary)
+        if knowledge.tallies.words and not labelled:
+            raise needs_labelled("what they taught belongs to the old text")
+        if labelled and self.method == "mrf":
+            raise InputError("labelled sentences need the default method. Leave out --method.")
+        kept: dict[str, Any] = {
+            "prototypes": knowledge.prototypes,
+            "target_dictionary": knowledge.dictionary,
+        }
+        self.fit(source, target, **(kept | parallel))
+        return super().relearn(labeled=labelled) if labelled else self
 
     def _project(
         self,
@@ -99,17 +138,17 @@ class BilingualTagger(BilingualSettings, BaseTagger):
     ) -> None:
         corpus = target.corpus
         if extra_text:
-            corpus = self.read_corpus(target.sentences, extra_text=extra_text)[0]
+            corpus = read_corpus(target.sentences, self.tokenizer, extra_text=extra_text)[0]
+            # What is masked in the pairs is masked in the rest, so that their words stay the same.
+            corpus = corpus.respelt(kept_form(word, target.corpus.index) for word in corpus.words)
         if tagged:
-            knowledge = replace(
-                knowledge, votes=votes_for(target, list(zip(tagged, ties, strict=True)))
-            )
-            self._learn_from(corpus, knowledge, _CLASSES)
+            votes = votes_for(target, list(zip(tagged, ties, strict=True)))
+            _learn_from(self, corpus, replace(knowledge, votes=votes))
         else:
             # Each side learns from its dictionary, and again with the other's first guesses.
             other = self.source_tagger_ = self._partner()
-            other._learn_from(source.corpus, theirs, _CLASSES)
-            self._learn_from(corpus, knowledge, _CLASSES)
+            _learn_from(other, source.corpus, theirs)
+            _learn_from(self, corpus, knowledge)
             guesses = Labelled.guessed(source, other.fitted), Labelled.guessed(target, self.fitted)
             for model, (one, two), tie in (
                 (self, guesses, ties[0]),
@@ -117,8 +156,8 @@ class BilingualTagger(BilingualSettings, BaseTagger):
             ):
                 voters = renamed(one, two, tie) if model.knowledge_.labels() else one
                 votes = votes_for(two.side, [(voters, tie)])
-                model.relearn_from(replace(model.knowledge_, votes=votes))
-        self._parallel: Any = source, target, tagged, ties
+                model._relearn(replace(model.knowledge_, votes=votes))
+        self._text: Any = source, target, tagged, ties
 
     def _fit_paper(
         self,
@@ -141,7 +180,7 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         parts.append(mrf.Part.untagged(target, Evidence.of(knowledge, target.corpus)))
         (source_model, source_tags), *_, (model, tags) = mrf.train(parts, ties, self)
         assert model
-        self.model_, self._source, self._parallel = (
+        self.model_, self._source, self._text = (
             model,
             TrainingState(knowledge),
             [source_tags, tags],
@@ -155,10 +194,10 @@ class BilingualTagger(BilingualSettings, BaseTagger):
 
     def parallel_tags(self) -> tuple[list[Sentence], list[Sentence]]:
         """The first source's sentences and the target's, with the tags inferred together."""
-        if not hasattr(self, "_parallel"):
-            raise InputError("a loaded model holds no sentences. Call this after fit.")
-        if isinstance(self._parallel, tuple):
-            source, target, tagged, ties = self._parallel
+        if not hasattr(self, "_text"):
+            raise InputError("a saved or copied model holds no sentences. Call this after fit.")
+        if isinstance(self._text, tuple):
+            source, target, tagged, ties = self._text
             with single_threaded_blas():
                 if other := self.source_tagger_:
                     ours = [(Labelled.guessed(target, self.fitted), ties[0].reversed())]
@@ -167,15 +206,26 @@ class BilingualTagger(BilingualSettings, BaseTagger):
                 else:
                     first = tagged[0]
                 own = jointly(target, self.fitted, list(zip(tagged, ties, strict=True)))
-            self._parallel = [first, own]
-        return _sentences(self._parallel[0]), _sentences(self._parallel[1])
+            self._text = [first, own]
+        return _sentences(self._text[0]), _sentences(self._text[1])
 
-    def score(self, source: Text, target: Text) -> float:
-        """Token accuracy on a tagged `target`. Its translation is not looked at."""
-        return token_accuracy(self, target, None)
+    def score(self, source: Text, target: Text | None = None) -> float:
+        """Token accuracy on a tagged text in the model's language, as `predict` tags it.
+
+        Two texts are pairs, as `fit` takes them, and the tagged one is `target`.
+        """
+        if target is not None:
+            source = read_sides([source, target], self.word_characters, False)[1].sentences
+        return token_accuracy(self, source, None)
 
     def _space_settings(self) -> str:
         return f" {self.seed} {_CLASSES}" if self.method == "projection" else self.method
+
+
+def _learn_from(model: BaseTagger, corpus: Corpus, knowledge: Knowledge) -> None:
+    check_knowledge(knowledge, corpus, model.tokenizer.words)
+    space, origin = model._space_of(corpus, _CLASSES)
+    model._learn(knowledge, space, origin)
 
 
 def _tags_of(side: Side) -> Labelled:

@@ -106,9 +106,7 @@ def loaded(path: str, options: Mapping[str, Any], kind: type | None = None) -> A
     from fewform.runtime.jit import start_without_blas
 
     start_without_blas()
-    model = load(path)
-    if kind and not isinstance(model, kind):
-        raise InputError(f"is a {model.KIND} model, which this command does not take.", path)
+    model: Any = load(path, kind) if kind else load(path)
     return model.set_params(**model_settings({**options, "seed": None}))
 
 

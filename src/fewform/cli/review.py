@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from fewform.cli import options, wildcards
 from fewform.cli.console import note, reporting, results
@@ -60,10 +61,25 @@ def review(
         server.serve_forever()  # It returns on Ctrl-C.
         if session.answers:
             command = ["--from", model_path, "--prototypes", prototypes, "-o", model_path]
-            command += ["--labeled", "FILE"] * model.has_labels
-            command += ["--dictionary", "FILE"] * bool(model.knowledge_.dictionary)
-            command += ["TEXT"] * (model.KIND == "fields")
+            if model.KIND == "fields":
+                command = [*(text if session.has_whole_text else ["TEXT"]), *command]
+                command += _as_typed(given)
+            elif listed.encoding != "utf-8":
+                command += "--encoding", f"{prototypes}={listed.encoding}"
             note(
                 f"Your answers are in {prototypes}. To put them in the model:\n"
                 f"  fewform train {model.KIND} {shlex.join(command)}"
             )
+            if not session.has_whole_text:
+                note("TEXT is the whole text that it was trained on.")
+
+
+def _as_typed(given: dict[str, Any]) -> list[str]:
+    """Those of these options that the command line had."""
+    context, words = click.get_current_context(), []
+    for option in context.command.params:
+        name = str(option.name)
+        if name in given and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            for value in given[name] if option.multiple else [given[name]]:
+                words.append(option.opts[0] if value is True else f"{option.opts[0]}={value}")
+    return words

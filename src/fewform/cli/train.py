@@ -13,7 +13,7 @@ from fewform.bilingual import settings as bilingual_settings
 from fewform.cli import options, wildcards
 from fewform.cli.console import note, reporting, results
 from fewform.cli.files import Files, refuse
-from fewform.errors import InputError, warn
+from fewform.errors import InputError
 from fewform.fields import settings as field_settings
 from fewform.formats.names import OUTPUT_FORMATS, format_of
 from fewform.model.settings import Settings
@@ -36,7 +36,7 @@ def _command(methods: tuple[str, ...]) -> Callable[[Callable[..., None]], click.
             "--from",
             "start",
             metavar="MODEL",
-            help="Reuse its settings, and what it learnt without evidence.",
+            help="Keep its settings, text and evidence, but for those that are given.",
         ),
         click.option(
             "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Any setting. Repeatable."
@@ -93,8 +93,6 @@ def tagger(
     """
     from fewform.tag.base import BaseTagger
 
-    if given["start"] and not text and (extra_text or given["vectors"] or given["encoder"]):
-        raise click.UsageError("--text, --vectors and --encoder need TEXT too.")
     text = _text_or_default(text, given)
     if not text:
         refuse(given, "scheduler", "TEXT, since relearning stays on this machine")
@@ -102,20 +100,11 @@ def tagger(
     wanted = fewform.Tagger if text else BaseTagger
     with _training(wanted, given, [*text, *extra_text], [dictionary]) as (model, files, executor):
         evidence = _given_evidence(given, files) | {"dictionary": files.named(dictionary)}
-        if given["start"]:
-            old = model.knowledge_
-            had = old.prototypes.labels, model.has_labels, old.dictionary
-            _warn_of_dropped_evidence(given["start"], evidence, had)
         if text:
-            model.fit(
-                _main_text(text, given, files),
-                extra_text=files.text(extra_text),
-                executor=executor,
-                **_given_pretrained(given, files),
-                **evidence,
-            )
-        else:
-            model.relearn(**evidence)
+            evidence |= _given_text(text, extra_text, given, files) | {"executor": executor}
+        elif extra_text or given["vectors"] or given["encoder"]:
+            raise click.UsageError("--text, --vectors and --encoder need TEXT too.")
+        (model.relearn if given["start"] else model.fit)(**evidence)
 
 
 @_command(field_settings.METHODS)
@@ -130,13 +119,8 @@ def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> 
         raise click.UsageError("a field extractor keeps no records, so --from needs TEXT too.")
     text = _text_or_default(text, given)
     with _training(fewform.FieldExtractor, given, [*text, *extra_text]) as (model, files, executor):
-        model.fit(
-            _main_text(text, given, files),
-            extra_text=files.text(extra_text),
-            executor=executor,
-            **_given_pretrained(given, files),
-            **_given_evidence(given, files),
-        )
+        arguments = _given_text(text, extra_text, given, files) | _given_evidence(given, files)
+        (model.relearn if given["start"] else model.fit)(executor=executor, **arguments)
 
 
 @_command(segmenter_settings.METHODS)
@@ -149,14 +133,8 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
     """
     words = _text_or_default(words, given)
     with _training(fewform.Segmenter, given, words) as (model, files, _):
-        evidence = _given_evidence(given, files)
-        if given["start"]:
-            had = model.knowledge_.prototypes.labels, model.has_labels
-            _warn_of_dropped_evidence(given["start"], evidence, had)
-        if words:
-            model.fit(_main_text(words, given, files), **evidence)
-        else:
-            model.relearn(**evidence)
+        text = _main_text(words, given, files) or None
+        (model.relearn if given["start"] else model.fit)(text, **_given_evidence(given, files))
 
 
 @_command(bilingual_settings.METHODS)
@@ -164,11 +142,10 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
     "--source",
     "sources",
     multiple=True,
-    required=True,
     type=options.FILE,
     help="A translation, tagged unless it has a dictionary. Repeatable.",
 )
-@click.option("--target", required=True, type=options.FILE, help="The text to learn to tag.")
+@click.option("--target", type=options.FILE, help="The text to learn to tag.")
 @click.option(
     "--links", multiple=True, type=options.FILE, help="One file for each source; else it aligns."
 )
@@ -182,15 +159,29 @@ def segmenter(words: tuple[str, ...], **given: Any) -> None:
 @options.cluster_option
 def bilingual(
     sources: tuple[str, ...],
-    target: str,
+    target: str | None,
     links: tuple[str, ...],
     extra_text: tuple[str, ...],
     source_model: str | None,
     **given: Any,
 ) -> None:
-    """Learn to tag the target's language from its translations. A line of text is a sentence."""
+    """Learn to tag the target's language from its translations. A line of text is a sentence.
+
+    With --from and neither --source nor --target, it relearns from the model's own links.
+    """
     from fewform.formats.writing import Writer
 
+    if not (sources and target):
+        of_pairs = "source_dictionary", "source_tags", "target_tags", "scheduler"
+        if not given["start"] or any(
+            [sources, target, links, extra_text, source_model, *map(given.get, of_pairs)]
+        ):
+            raise click.UsageError("give both --source and --target.")
+        with _training(fewform.BilingualTagger, given, [], [given["target_dictionary"]]) as found:
+            model, files, _ = found
+            dictionary = files.named(given["target_dictionary"])
+            model.relearn(prototypes=files.prototypes(given["prototypes"]), dictionary=dictionary)
+        return
     if links and len(links) != len(sources):
         raise click.UsageError("give --links once for each --source, or not at all.")
     if source_model and not given["source_dictionary"]:
@@ -214,15 +205,19 @@ def bilingual(
             options.check_output(path, inputs)
         link_files = [files.named(path) for path in links or [None] * len(sources)]
         first, *more = zip(files.text(sources), link_files, strict=True)
-        model.fit(
+        learn, own = (
+            (model.relearn, "dictionary") if given["start"] else (model.fit, "target_dictionary")
+        )
+        learn(
             first[0],
             files.text([target]),
             links=first[1],
             prototypes=files.prototypes(given["prototypes"]),
+            source_dictionary=files.named(given["source_dictionary"]),
             more_sources=more,
             extra_text=files.text(extra_text),
             executor=executor,
-            **{name: files.named(path) for name, path in dictionaries.items()},
+            **{own: files.named(given["target_dictionary"])},
         )
         if source_model:
             model.source_tagger_.save(source_model)
@@ -261,11 +256,11 @@ def parser(
             list(map(files.named, trees)) if extra_text else files.text(trees),
             dev=files.named(dev),
             extra_text=files.text(extra_text),
-            heads=files.named(heads),
+            heads=files.named(heads) or getattr(model, "heads_", None),
             checkpoint=checkpoint if checkpoint.parent != Path("/dev") else None,
             executor=executor,
         )
-    if model.method in ("product", "split-merge") and model.cycles != 0:
+    if model.method in parser_settings.WITH_CYCLES and model.cycles != 0:
         checkpoint.unlink(missing_ok=True)
 
 
@@ -285,7 +280,9 @@ def _training(
         raise click.BadParameter("a model needs a file name.", param_hint="-o")
     with reporting(given["quiet"]):
         model = options.loaded(start, {}, wanted) if start else wanted()
-        _apply(given["changes"], model.set_params(**options.model_settings(given)))
+        changed = _apply(given["changes"], model.set_params(**options.model_settings(given)))
+        if not text and (splitting := changed & {"unit", "word_characters"}):
+            raise click.BadParameter(f"{splitting.pop()} needs text to split.", param_hint="--set")
         others = [*others, given.get("prototypes"), given.get("vectors"), *given.get("labeled", ())]
         options.check_output(output, [*text, *also_text, *others])
         # A model that learns from text keeps these, and splits later text by them.
@@ -293,6 +290,8 @@ def _training(
         files = Files(given, text, others, also_text=also_text, used=used)
         with options.executor(given) as executor:
             yield model, files, executor
+        if "classes" in changed and model.knowledge_.labels():
+            raise click.BadParameter("classes needs a model with no labels.", param_hint="--set")
         model.save(output)
         note(f"Wrote {output}: {model.summary()}.")
 
@@ -316,27 +315,34 @@ def _main_text(text: Sequence[str], given: dict[str, Any], files: Files) -> list
 def _given_evidence(given: dict[str, Any], files: Files) -> dict[str, Any]:
     return {
         "prototypes": files.prototypes(given["prototypes"]),
-        "labeled": list(map(files.named, given["labeled"])),
+        "labeled": list(map(files.named, given["labeled"])) or None,
     }
 
 
-def _given_pretrained(given: dict[str, Any], files: Files) -> dict[str, Any]:
-    return {"vectors": files.named(given["vectors"]), "encoder": given["encoder"]}
+def _given_text(
+    text: Sequence[str], extra_text: Sequence[str], given: dict[str, Any], files: Files
+) -> dict[str, Any]:
+    return {
+        "text": _main_text(text, given, files),
+        "extra_text": files.text(extra_text),
+        "vectors": files.named(given["vectors"]),
+        "encoder": given["encoder"],
+    }
 
 
-def _apply(changes: Iterable[str], model: Settings) -> None:
+def _apply(changes: Iterable[str], model: Settings) -> set[str]:
+    """Returns the names that were set. With another method, the old one's settings go."""
+    names = set()
     try:
         for change in changes:
             name, equals, value = change.partition("=")
             if not equals:
                 raise InputError(f"expected KEY=VALUE, found {change!r}.")
-            model.set_from_text(name.strip().replace("-", "_"), value)
-        model.check()
+            names.add(name := name.strip().replace("-", "_"))
+            model.set_from_text(name, value)
+        for why in filter(None, map(model.why_unused, sorted(names))):
+            raise InputError(why)
+        model.without_unused().check()
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--set") from None
-
-
-def _warn_of_dropped_evidence(path: str, evidence: dict[str, Any], had: Iterable[object]) -> None:
-    for (name, given), content in zip(evidence.items(), had, strict=True):
-        if content and not given:
-            warn(f"was trained with --{name}, which --from does not carry over.", path)
+    return names

@@ -115,6 +115,14 @@ def cut(bounds: Longs, longest: int) -> Longs:
     return np.sort(np.concatenate([bounds, *extra])) if extra else bounds
 
 
+def shuffled(bounds: Longs, random: np.random.Generator) -> tuple[Longs, Longs]:
+    """The tokens' positions with the sequences in a random order, and the bounds in that order."""
+    order = random.permutation(len(bounds) - 1)
+    lengths = np.diff(bounds)[order]
+    moved = np.append(0, lengths.cumsum())
+    return (bounds[order] - moved[:-1]).repeat(lengths) + np.arange(moved[-1]), moved
+
+
 def shares(bounds: Longs, size: int) -> list[Longs]:
     """The bounds of runs of whole sequences, each of about `size` tokens."""
     firsts = np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], size))

@@ -1,13 +1,14 @@
 """All that a user says about labels, apart from any text: what a model keeps of its evidence."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
+from fewform.data.privacy import kept_form
 from fewform.data.prototypes import Label, Prototypes
 
 BOUNDARY = " "
@@ -59,6 +60,13 @@ class Knowledge:
         others = {label for _, label in self.tallies.words}
         others.update(self.votes.labels, *self.dictionary.values())
         return [*self.prototypes.labels, *sorted(others - self.prototypes.labels.keys())]
+
+    def masked(self, known: Container[str]) -> "Knowledge":
+        """With each private word of labelled sentences masked, unless it is `known`."""
+        words: Counter[tuple[str, str]] = Counter()
+        for (word, label), count in self.tallies.words.items():
+            words[kept_form(word, known), label] += count
+        return replace(self, tallies=replace(self.tallies, words=words))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fewform.data.forms import folded
-from fewform.data.shapes import outline as outline
+from fewform.data.shapes import outline
 
 KINDS = ("suffix", "prefix", "shape", "digits")
 

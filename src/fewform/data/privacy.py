@@ -11,7 +11,7 @@ _LONG_NUMBER = re.compile(r"(?:\D*+\d){5}")
 _DIGIT = re.compile(r"\d")
 # An address keeps its scheme and the last part of its host, which say only what kind it is.
 _ADDRESS_PARTS = re.compile(
-    r"(?P<scheme>(?:https?://|ftp://|mailto:)?(?:www\.)?)(?P<name>[^/?#]*?)"
+    r"(?P<scheme>(?:[a-z]{2,12}://|mailto:)?(?:www\.)?)(?P<name>[^/?#]*?)"
     r"(?P<domain>\.[a-z]{2,3})?(?P<path>[/?#].*)?",
     re.S,
 )
@@ -31,7 +31,7 @@ def masked(word: str) -> str:
     parts = _ADDRESS_PARTS.fullmatch(word)
     assert parts
     name = "@x" if word[0] == "@" else "x@x" if "@" in parts["name"] else "x"
-    return parts["scheme"] + name + (parts["domain"] or "") + "/x" * bool(parts["path"])
+    return parts["scheme"] + name + (parts["domain"] or ".xx") + "/x" * bool(parts["path"])
 
 
 def kept_form(word: str, known: Container[str]) -> str:

@@ -7,7 +7,9 @@ from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
 from fewform.errors import InputError, quoted
 
-MAX_LABELS = 256
+MAX_LABELS = 1024
+MAX_CLASSES = 256
+"""Of unnamed classes, and of fields. Their kernels are built for few."""
 
 
 def checked_label(name: str, source: object = None, line: int = 0) -> str:

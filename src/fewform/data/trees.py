@@ -32,6 +32,21 @@ class Tree:
     fallback: bool = False
     """The grammar gave no tree for the whole sentence, and this one stands in."""
 
+    @classmethod
+    def side_by_side(cls, trees: Sequence["Tree"]) -> "Tree":
+        """Under one root."""
+        if len(trees) == 1:
+            return trees[0]
+        words, tags, constituents = list[str](), list[str](), list[Constituent]()
+        for tree in trees:
+            shift = len(words)
+            constituents += [
+                c._replace(first=c.first + shift, end=c.end + shift) for c in tree.constituents
+            ]
+            words += tree.words
+            tags += tree.tags
+        return cls(words, tags, constituents, any(tree.fallback for tree in trees))
+
     def walk(self) -> Iterator[Constituent | int | None]:
         """Each constituent as it opens, each word's position, and None as a constituent closes."""
         waiting, ends = list(self.constituents)[::-1], []

@@ -9,15 +9,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fewform.data.advice import Explanation, Suggestion
-from fewform.data.arrays import Longs
 from fewform.data.bulk import without_collection
+from fewform.data.corpus import Corpus
 from fewform.data.fields import OUTSIDE, find_runs
 from fewform.data.knowledge import Knowledge
-from fewform.data.prototypes import Prototypes
+from fewform.data.prototypes import MAX_CLASSES
 from fewform.data.sentence import Sentence, batches, label_sentences
+from fewform.data.vectors import WordVectors
 from fewform.errors import InputError, warn
 from fewform.fields import advice, paper, training
-from fewform.fields.evidence import steps_in
+from fewform.fields.evidence import Steps, steps_in
 from fewform.fields.model import FieldModel
 from fewform.fields.settings import FieldSettings
 from fewform.formats import evidence as evidence_format
@@ -28,6 +29,7 @@ from fewform.formats.reading import Text, read, token_lists, tokens_of
 from fewform.formats.table import BETWEEN_VALUES
 from fewform.model import store
 from fewform.model.base import Content, Refinable, token_accuracy
+from fewform.model.inputs import Pretrained, needs_labelled, read_corpus, replaced
 from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.runtime.remote import Executor, using
 from fewform.tag.model import TagModel
@@ -37,7 +39,7 @@ _TOKENS_IN_A_BATCH = 50_000
 _FEW_RECORDS = 50
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
     """Finds the fields of records, having learnt from raw records and a few prototypes a field."""
 
@@ -57,31 +59,86 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
         executor: Executor | None = None,
     ) -> Self:
         """Learns from `text`, which is read once. The evidence is given as for `Tagger.fit`."""
-        self.check()
+        self.check_for_training()
         labeled = evidence_format.paired(text, y, labeled)
         knowledge, labelled = evidence_format.load(prototypes, labeled, None, as_fields=True)
         with using(executor):
-            first = labelled if self.method == "mrf" else []
-            corpus, records = self.read_corpus(text, first, extra_text)
+            corpus, records = self._read(text, labelled, extra_text)
+        return self._learn(corpus, records, knowledge, labelled, Pretrained(vectors, encoder))
+
+    def relearn(
+        self,
+        text: Text | None = None,
+        *,
+        prototypes: PrototypeSource | None = None,
+        labeled: Labelled | None = None,
+        extra_text: Text | None = None,
+        vectors: FilePath | None = None,
+        encoder: str | None = None,
+        executor: Executor | None = None,
+    ) -> Self:
+        """As `fit`, but the model's own evidence stands in for each kind that is not given.
+
+        A saved model holds no records, so one that was loaded needs `text`.
+        """
+        self.check_for_training()
+        knowledge, labelled = replaced(self.knowledge_, prototypes, labeled, None, as_fields=True)
+        keeps = bool(knowledge.tallies.words) and not labelled
+        if keeps and self.method == "mrf":
+            raise needs_labelled("mrf learns from the records themselves")
+        if text is not None:
+            with using(executor):
+                corpus, records = self._read(text, labelled, extra_text)
+        elif hasattr(self, "_text") and self.method != "mrf" and not extra_text:
+            corpus, records = self._text
+        else:
+            raise InputError("a field extractor keeps no records, so it needs TEXT to relearn.")
+        pretrained = Pretrained(vectors, encoder, self._vectors)
+        return self._learn(corpus, records, knowledge, None if keeps else labelled, pretrained)
+
+    def _read(
+        self, text: Text, labelled: list[Sentence], extra_text: Text | None
+    ) -> tuple[Corpus, int]:
+        if self.method == "mrf" and extra_text and not self.similarity:
+            raise InputError("mrf uses --text only for similarity to prototypes. Leave it out.")
+        first = labelled if self.method == "mrf" else []
+        corpus, records = read_corpus(text, self.tokenizer, first, extra_text)
         if records < _FEW_RECORDS:
             warn(f"the text has only {records:,} records. Expect little below a few hundred.")
-        pretrained = self.read_pretrained(corpus, vectors, encoder, self.method != "mrf")
-        self._steps = steps_in(labelled)
+        return corpus, records
+
+    def _learn(
+        self,
+        corpus: Corpus,
+        records: int,
+        knowledge: Knowledge,
+        labelled: list[Sentence] | None,
+        pretrained: Pretrained,
+    ) -> Self:
+        """With None for `labelled`, the model's own counts of labelled records stay."""
+        if len(knowledge.labels()) > MAX_CLASSES:
+            raise InputError(f"more than {MAX_CLASSES} fields, the limit. Are the columns swapped?")
+        if self.coverage == "whole" and OUTSIDE in knowledge.labels():
+            raise InputError(
+                f"with coverage=whole no text can be {OUTSIDE}. Leave one of them out."
+            )
+        steps = self._steps if labelled is None else steps_in(labelled, corpus)
+        shown = corpus.masked().index
         with single_threaded_blas():
             if self.method == "mrf":
-                given = [label for record in labelled for label in record.labels or ()]
-                self.model_ = paper.train(corpus, records, knowledge, given, self)
+                pretrained.check_unused()
+                given = [label for record in labelled or () for label in record.labels or ()]
+                self.model_, vectors = paper.train(corpus, records, knowledge, given, self), None
             else:
-                self.model_ = training.train(corpus, knowledge, self._steps, self, pretrained)
-        self._knowledge = knowledge
+                vectors = pretrained.for_words_of(corpus, self.seed)
+                vectors = vectors and vectors.only(shown)
+                found = vectors.of(corpus.words) if vectors else None
+                self.model_ = training.train(corpus, knowledge, steps, self, found)
+                self._text: tuple[Corpus, int] = corpus, records
+        self._knowledge = knowledge.masked(shown)
+        self._steps: Steps = steps
+        self._vectors: WordVectors | None = vectors
         return self
-
-    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        knowledge = replace(self._knowledge, prototypes=prototypes)
-        with single_threaded_blas():
-            corpus = self.read_corpus(text)[0]
-            self.model_ = training.train(corpus, knowledge, self._steps, self)
-        self._knowledge = knowledge
 
     @without_collection()
     def predict(self, text: Text) -> list[list[str]]:
@@ -128,20 +185,12 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
 
     def explain(self, sentence: Sequence[str] | Sentence, position: int) -> Explanation:
         """Why the token at `position` in a list of tokens is in its field."""
-        return advice.explain(self._default("explaining"), tokens_of(sentence), position)
+        return advice.explain(self.default_model("explaining"), tokens_of(sentence), position)
 
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
-        return advice.suggestions(self._default("suggesting"), wanted, without)
+        return advice.suggestions(self.default_model("suggesting"), wanted, without)
 
-    def choices(self, word: str) -> list[str]:
-        return list(dict.fromkeys([*self._knowledge.labels(), OUTSIDE]))
-
-    def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        model = self._default("review")
-        best = advice.label_shares(model).argmax(axis=1).tolist()
-        return model.words, model.uses, [model.labels[k] for k in best]
-
-    def _default(self, purpose: str) -> FieldModel:
+    def default_model(self, purpose: str) -> FieldModel:
         if not isinstance(self.fitted, FieldModel):
             message = f"{purpose} needs a model of the default method. Train one without mrf."
             raise InputError(message)
@@ -167,6 +216,11 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
     def _content(self) -> Content:
         model = self.fitted
         values, arrays = (model if isinstance(model, FieldModel) else model.chain).to_stored()
+        if self._vectors:
+            arrays |= {
+                "vector_words": store.pack(self._vectors.words),
+                "vectors": self._vectors.table,
+            }
         return values, arrays | {
             "knowledge": store.pack(self._knowledge.to_json()),
             "steps": store.pack(sorted([*step, count] for step, count in self._steps.items())),
@@ -175,6 +229,14 @@ class FieldExtractor(FieldSettings, Refinable[FieldModel | paper.PaperModel]):
     def _restore(self, stored: store.Stored) -> None:
         self._knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
         self._steps = Counter({tuple(s[:-1]): s[-1] for s in store.unpack(stored.arrays["steps"])})
+        self._vectors = None
+        if "vectors" in stored.arrays:
+            words, vectors = (
+                store.unpack_strings(stored.arrays["vector_words"]),
+                stored.arrays["vectors"],
+            )
+            store.require(store.fits(vectors, np.int8, len(words), vectors.shape[-1]))
+            self._vectors = WordVectors(words, vectors)
         if "fields" in stored.values:
             self.model_ = FieldModel.from_stored(stored, self._knowledge.prototypes)
         else:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
-from fewform.data.prototypes import MAX_LABELS, Prototypes, checked_label
+from fewform.data.prototypes import MAX_CLASSES, MAX_LABELS, Prototypes, checked_label
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
 from fewform.formats import prototypes as prototype_format
@@ -43,8 +43,8 @@ class _Names:
         if label not in self._known:
             name = checked_label(label, source, line)
             self._known[label] = self._earlier.get(name.casefold(), name)
-            if len(set(self._known.values())) > MAX_LABELS:
-                message = f"more than {MAX_LABELS} labels, the limit. Are the columns swapped?"
+            if len(self._known) > MAX_LABELS and len(set(self._known.values())) > MAX_LABELS:
+                message = f"more than {MAX_LABELS:,} labels, the limit. Are the columns swapped?"
                 raise InputError(message, source, line)
         return self._known[label]
 
@@ -79,6 +79,9 @@ def load(
             raise InputError(message, source, line)
         allowed = knowledge.dictionary.setdefault(canonical(word), [])
         allowed[:] = sorted({*allowed, *(names(label, source, line) for label in labels)})
+    words = {word for word, _ in knowledge.tallies.words}.union(knowledge.dictionary)
+    if len(knowledge.labels()) - len(listed.labels) > max(len(words), MAX_CLASSES):
+        raise InputError("the evidence has more labels than words. Are the columns swapped?")
     return knowledge, sentences
 
 

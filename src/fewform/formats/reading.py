@@ -191,17 +191,20 @@ def read(text: Text, tokenizer: Tokenizer) -> Iterator[Sentence]:
         yield from sentences_in(item, tokenizer)
 
 
+def sentences_by_item(text: Text, tokenizer: Tokenizer) -> Iterator[list[Sentence]]:
+    """Those of each token list and each raw string, and each sentence of a file on its own."""
+    for item in items_of(text):
+        found = sentences_in(item, tokenizer)
+        yield from [list(found)] if isinstance(item, str) else ([sentence] for sentence in found)
+
+
 def token_lists(text: Text, tokenizer: Tokenizer) -> tuple[list[list[str]], list[int]]:
     """All the sequences, and the size of each token list, raw string and sentence of a file."""
     items: list[Any] = list(items_of(text))
     if set(map(type, items)) == {list}:
         return items, list(map(len, items))
-    sequences, sizes = [], list[int]()
-    for item in items:
-        found = [sentence.words for sentence in sentences_in(item, tokenizer)]
-        sequences += found
-        sizes += [sum(map(len, found))] if isinstance(item, str) else map(len, found)
-    return sequences, sizes
+    groups = [[s.words for s in group] for group in sentences_by_item(items, tokenizer)]
+    return list(chain.from_iterable(groups)), [sum(map(len, group)) for group in groups]
 
 
 def tokens_of(sentence: Sequence[str] | Sentence) -> Sequence[str]:

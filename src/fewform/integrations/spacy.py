@@ -18,7 +18,8 @@ class Component:
     """The model is opened when first needed, since a saved pipeline brings its own copy."""
 
     def __init__(self, layer: str, model: str | None) -> None:
-        self._layer, self._path, self._model = layer, model, None
+        self._layer, self._path = layer, model
+        self._model: Any = None
 
     @property
     def model(self) -> Any:

@@ -10,22 +10,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from numpy.typing import NDArray
 
 from fewform.data.advice import Doubt, Suggestion
-from fewform.data.arrays import Floats, Longs
 from fewform.data.bulk import without_collection
 from fewform.data.contexts import contexts_of
-from fewform.data.corpus import Corpus, Spelt
 from fewform.data.knowledge import Knowledge
-from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError
 from fewform.formats import evidence as evidence_format
-from fewform.formats.lines import FilePath
 from fewform.formats.parts import Part, parts_of, sentences_of
-from fewform.formats.reading import Text, describe, read
+from fewform.formats.prototypes import PrototypeSource
+from fewform.formats.reading import Text, read
 from fewform.model import store
 from fewform.model.settings import Settings
-from fewform.runtime import progress
-from fewform.runtime.parallel import single_threaded_blas
 from fewform.runtime.remote import Executor, remote_map
 from fewform.text.tokenizer import Tokenizer
 
@@ -33,10 +28,11 @@ M = TypeVar("M")
 Content = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 _EXAMPLES = 3
-_CHARACTERS_READ_AT_ONCE = 1_000_000
+# In the order in which they are added. A parser reads the input's labels, and a tagger's stay.
+_LAYERS = "trees", "morphs", "fields", "tags"
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Annotator(Settings, ABC, Generic[M]):
     """Wherever a model takes text, that is a path, a `TextFile`, or an iterable of raw strings,
     token lists, `Path`s and `TextFile`s. A string on its own is a path.
@@ -83,6 +79,10 @@ class Annotator(Settings, ABC, Generic[M]):
     @abstractmethod
     def _restore(self, stored: store.Stored) -> None: ...
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle is shared as a model file is, so it too leaves the user's text behind."""
+        return {name: value for name, value in vars(self).items() if name != "_text"}
+
     def _repr_html_(self) -> str | None:
         from fewform.report.page import make_report
 
@@ -107,62 +107,20 @@ class Annotator(Settings, ABC, Generic[M]):
         self.model_: M
         return self.model_
 
-    def read_corpus(
-        self, text: Text, first: Sequence[Sentence] = (), extra_text: Text | None = None
-    ) -> tuple[Corpus, int]:
-        """All three as one corpus, and how many of its sentences come before the extra text."""
-        sentences, reader = 0, _Reader(self.tokenizer)
 
-        def spelt(text: Text) -> Iterator[Spelt]:
-            return remote_map(reader, parts_of(text, self.tokenizer, _CHARACTERS_READ_AT_ONCE), 1)
-
-        def counted(advance: progress.Advance) -> Iterator[Spelt]:
-            nonlocal sentences
-            yield reader(list(first))
-            for part in spelt(text):
-                sentences += len(part.lengths)
-                advance(len(part.ids))
-                yield part
-            if not sentences:
-                message = "holds no words. Give some text to learn from."
-                raise InputError(message, describe(text, "the text"))
-            yield from spelt(extra_text or ())
-
-        with progress.step("Reading tokens") as advance:
-            return Corpus.joined(counted(advance)), len(first) + sentences
-
-    def read_pretrained(
-        self, corpus: Corpus, vectors: FilePath | None, encoder: str | None, is_default: bool
-    ) -> Floats | None:
-        if vectors is None and encoder is None:
-            return None
-        if not is_default:
-            raise InputError("vectors and encoders need the default method. Leave out --method.")
-        from fewform.words.pretrained import pretrained_vectors
-
-        with single_threaded_blas():
-            return pretrained_vectors(corpus, vectors, encoder, self.seed)
-
-
-@dataclass(frozen=True)
-class _Reader:
-    tokenizer: Tokenizer
-
-    def __call__(self, part: Part) -> Spelt:
-        return Spelt.of(sentence.words for sentence in sentences_of(part, self.tokenizer))
-
-
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Refinable(Annotator[M]):
-    """A model that asks about words, and relearns from a changed prototype list."""
+    """A model that asks about words, and relearns from changed evidence."""
 
     @property
     @abstractmethod
     def knowledge_(self) -> Knowledge: ...
 
-    @property
-    def has_labels(self) -> bool:
-        return bool(self.knowledge_.tallies.words)
+    @abstractmethod
+    def relearn(
+        self, *, prototypes: PrototypeSource | None = None, labeled: Any | None = None
+    ) -> Self:
+        """Learns again. Evidence that is given replaces the model's own, and the rest stays."""
 
     def suggest(
         self, n: int = 25, text: Text | None = None, without: Iterable[str] = ()
@@ -182,22 +140,6 @@ class Refinable(Annotator[M]):
     def doubts(self) -> list[Doubt]:
         """The prototypes that look as if they belonged under another label."""
         return []
-
-    def choices(self, word: str) -> list[str]:
-        """The answers to offer for a word."""
-        return self.knowledge_.labels()
-
-    def entry(self, word: str, answer: str) -> tuple[str, str]:
-        """The label and the word that an answer adds to the prototype list."""
-        return answer, word
-
-    @abstractmethod
-    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        """Relearns with this list in place of its own. Other evidence stays."""
-
-    @abstractmethod
-    def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        """The training text's words, their counts, and the likeliest answer for each."""
 
 
 def token_accuracy(model: Any, text: Text, y: Iterable[Sequence[str]] | None) -> float:
@@ -229,7 +171,6 @@ class Pipeline:
     @without_collection()
     def __call__(self, part: Part) -> list[Sentence]:
         sentences = sentences_of(part, self.models[0].tokenizer)
-        # A tagger's labels are the ones that stay.
-        for model in sorted(self.models, key=lambda model: model.LAYER == "tags"):
+        for model in sorted(self.models, key=lambda model: _LAYERS.index(model.LAYER)):
             model.annotate_in_place(sentences)
         return sentences

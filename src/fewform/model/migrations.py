@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
 
 from fewform.model.store import FORMAT_VERSION, Stored
 
@@ -13,11 +16,17 @@ def upgraded(stored: Stored) -> Stored:
 
 
 def _from_1(stored: Stored) -> Stored:
-    values = dict(stored.values)
+    values, arrays = dict(stored.values), dict(stored.arrays)
     if space := values.get("space"):
         views = [["pretrained" if k == "outside" else k, size] for k, size in space["views"]]
-        values["space"] = space | {"views": views}
-    return replace(stored, values=values)
+        values |= {"space": space | {"views": views}, "rarest": 1}
+        # Its vectors of rare words name their neighbours, so training on text must not reuse them.
+        values["origin"] = f"format 1: {values['origin']}"
+        networks = files(__package__).joinpath("format-1-networks.json").read_bytes()
+        arrays["networks"] = np.frombuffer(networks, np.uint8)
+    if stored.kind == "parser":
+        values["heads"] = None
+    return replace(stored, values=values, arrays=arrays)
 
 
 _MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_1}

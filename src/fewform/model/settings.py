@@ -5,18 +5,26 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Self, get_args
 
-from fewform.errors import InputError
+from fewform.errors import InputError, warn
 from fewform.formats.names import UNITS
 
 
 def setting(
-    default: Any, choices: Collection[str] = (), least: float = 0, most: float = float("inf")
+    default: Any,
+    choices: Collection[str] = (),
+    least: float = 0,
+    most: float = float("inf"),
+    **only: Collection[Any],
 ) -> Any:
-    """A field of a settings class, with the values that it may take."""
-    return field(default=default, metadata={"choices": choices, "range": (least, most)})
+    """A field of a settings class, with the values that it may take.
+
+    `only` has the values of other settings with which it has an effect, as in `method=["mrf"]`.
+    """
+    metadata = {"choices": choices, "range": (least, most), "only": only}
+    return field(default=default, metadata=metadata)
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Settings:
     """The settings of every model. The constructor only stores them; `check` tests them."""
 
@@ -47,6 +55,27 @@ class Settings:
         except (KeyError, ValueError):
             raise InputError(f"{name} must be {_DESCRIBED[kind]}, not {text!r}.") from None
 
+    def usable(self) -> dict[str, Any]:
+        """The settings that have an effect, given the method and the others."""
+        return {name: value for name, value in self.get_params().items() if not self._needs(name)}
+
+    def without_unused(self) -> Self:
+        """Puts back the default of each setting that has no effect."""
+        unused = [entry for entry in fields(self) if self._needs(entry.name)]
+        return self.set_params(**{entry.name: entry.default for entry in unused})
+
+    def why_unused(self, name: str) -> str | None:
+        if needs := self._needs(name):
+            return f"{name} needs {needs}. The settings that apply are {', '.join(self.usable())}."
+        return None
+
+    def _needs(self, name: str) -> str:
+        """What would give a setting an effect, or nothing if it has one."""
+        for other, values in self.__dataclass_fields__[name].metadata["only"].items():
+            if getattr(self, other) not in values:
+                return f"{other}=" + " or ".join(str(value).lower() for value in values)
+        return ""
+
     def check(self) -> None:
         for entry in fields(self):
             value, kinds = getattr(self, entry.name), self._types_of(entry.name)
@@ -61,6 +90,17 @@ class Settings:
                 continue
             raise InputError(f"{entry.name} must be {wanted}, not {value!r}.")
 
+    def check_for_training(self) -> None:
+        """An unused setting is no error: scikit-learn's searches try each with every method."""
+        self.check()
+        for entry in fields(self):
+            if getattr(self, entry.name) != entry.default and (why := self.why_unused(entry.name)):
+                warn(why)
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r}" for name, value in self.usable().items())
+        return f"{type(self).__name__}({listed})"
+
     def stored_settings(self) -> dict[str, Any]:
         """The settings as plain values, without the one that belongs to the machine."""
         return {
@@ -72,7 +112,7 @@ class Settings:
     def _types_of(self, name: str) -> tuple[Any, ...]:
         types = {entry.name: entry.type for entry in fields(self)}
         if name not in types:
-            raise InputError(f"no setting {name!r}. The settings are {', '.join(types)}.")
+            raise InputError(f"no setting {name!r}. The settings are {', '.join(self.usable())}.")
         return get_args(types[name]) or (types[name],)
 
 

@@ -49,11 +49,13 @@ class Stored:
         return digest.hexdigest()
 
 
-def pack(value: object) -> NDArray[np.uint8]:
-    """JSON as an array, for what is too large for the header, which is limited to 100 MB."""
-    return np.frombuffer(
-        json.dumps(value, separators=(",", ":"), sort_keys=True).encode(), np.uint8
-    )
+def pack(value: object, in_order: bool = False) -> NDArray[np.uint8]:
+    """JSON as an array, for what is too large for the header, which is limited to 100 MB.
+
+    A mapping's keys are sorted, unless they must stay `in_order`.
+    """
+    text = json.dumps(value, separators=(",", ":"), sort_keys=not in_order)
+    return np.frombuffer(text.encode(), np.uint8)
 
 
 def unpack(array: NDArray[Any]) -> Any:

@@ -1,25 +1,27 @@
 """The parser that users see."""
 
 import hashlib
+import os
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
-from typing import ClassVar, Self
+from itertools import chain, islice
+from typing import Any, ClassVar, Self
 
 import regex
 
-from fewform.data.corpus import Corpus, Spelt
 from fewform.data.sentence import Sentence, batches
-from fewform.data.trees import Tree
+from fewform.data.trees import Tree, escaped
 from fewform.errors import InputError, warn
 from fewform.formats.lines import FilePath, numbered_lines
-from fewform.formats.reading import Text, TextFile, read
+from fewform.formats.reading import Text, TextFile, items_of, sentences_by_item
 from fewform.formats.trees import Trees, trees_in
 from fewform.model import store
 from fewform.model.base import Annotator, Content
+from fewform.model.inputs import read_corpus
 from fewform.parse import heads as head_rules
 from fewform.parse.model import ParseModel
-from fewform.parse.settings import ParserSettings
+from fewform.parse.settings import WITH_CYCLES, ParserSettings
 from fewform.parse.words import form_of
 from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.runtime.remote import Executor, using
@@ -30,7 +32,7 @@ _TOKENS_IN_A_BATCH = 2000
 _CLITIC, _LEAST_CLITICS = regex.compile(r"n?['’]\p{L}{1,3}"), 3
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Parser(ParserSettings, Annotator[ParseModel]):
     """Gives each sentence a constituency tree, having learnt from a small treebank."""
 
@@ -45,7 +47,7 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         *,
         dev: Trees | None = None,
         extra_text: Text | None = None,
-        heads: FilePath | TextFile | None = None,
+        heads: FilePath | TextFile | head_rules.Rules | None = None,
         checkpoint: FilePath | None = None,
         executor: Executor | None = None,
     ) -> Self:
@@ -57,47 +59,54 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         from fewform.parse import training
         from fewform.parse.checkpoint import Checkpoint
 
-        self.check()
-        trees = trees if y is None else y
-        taught, held_out = (
-            [t for t, _, _ in trees_in(() if own is None else own) if t.words]
-            for own in (trees, dev)
-        )
+        self.check_for_training()
+        if dev is not None and not (self.method in WITH_CYCLES and self.cycles is None):
+            raise InputError(
+                "--dev only picks the number of cycles. Leave it out, or use a method with cycles "
+                "and do not set them."
+            )
+        taught = [tree for tree in _gold(trees, y) if tree.words]
+        held_out = [tree for tree in _gold(() if dev is None else dev, None) if tree.words]
         if not taught:
             raise InputError("there are no trees with words to learn from.")
         if len(taught) < _FEW_TREES:
             warn(f"there are only {len(taught):,} trees. Expect little below a thousand.")
-        rules = None
-        if heads is not None:
+        rules = heads
+        if isinstance(heads, str | os.PathLike | TextFile):
             file = heads if isinstance(heads, TextFile) else TextFile(heads)
             rules = head_rules.parse(numbered_lines(file.path, file.encoding), file.name)
+        assert rules is None or isinstance(rules, Mapping)
         counts = Counter(chain.from_iterable(tree.words for tree in taught))
         self._clitics = tuple(
             sorted(w for w, n in counts.items() if n >= _LEAST_CLITICS and _CLITIC.fullmatch(w))
         )
         with single_threaded_blas(), using(executor):
             sentences = [Sentence(list(tree.words), "") for tree in taught]
-            text = self.read_corpus(sentences, extra_text=extra_text)[0]
-            spelt = Spelt(list(map(form_of, text.words)), text.ids, text.lengths)
-            corpus = Corpus.joined([spelt])
+            text = read_corpus(sentences, self.tokenizer, extra_text=extra_text)[0]
+            corpus = text.respelt(map(form_of, text.words))
             given = [*map(str, taught), "", *map(str, held_out), corpus.fingerprint(), rules]
             origin = hashlib.sha256(repr([given, self.stored_settings()]).encode()).hexdigest()
             saved = Checkpoint(checkpoint, origin)
             self.model_ = training.train(taught, held_out, corpus, rules, self, saved)
+        self.heads_ = rules
         return self
 
     def predict(self, text: Text) -> list[Tree]:
-        """A tree for each token list, and for each sentence of raw strings and files."""
-        sentences = list(read(text, self.tokenizer))
-        parts = list(batches(sentences, _TOKENS_IN_A_BATCH))
+        """A tree for each token list, each raw string and each sentence of a file.
+
+        The sentences of one string stand side by side under its root.
+        """
+        groups = list(sentences_by_item(text, self.tokenizer))
+        parts = list(batches(chain.from_iterable(groups), _TOKENS_IN_A_BATCH))
         with single_threaded_blas():
-            return list(chain(*ordered_map(self._parse, parts, self.workers)))
+            trees = chain.from_iterable(ordered_map(self._parse, parts, self.workers))
+            return [Tree.side_by_side(list(islice(trees, len(group)))) for group in groups]
 
     def score(self, trees: Trees, y: Trees | None = None) -> float:
-        """Labelled bracket F1 on the words of `trees`, or of the trees `y`."""
+        """Labelled bracket F1 on the words of `trees`, or on sentences whose trees are `y`."""
         from fewform.score.trees import score_trees
 
-        gold = [tree for tree, _, _ in trees_in(trees if y is None else y)]
+        gold = _gold(trees, y)
         return score_trees(gold, self.predict([list(tree.words) for tree in gold])).f1
 
     def _parse(self, sentences: list[Sentence]) -> list[Tree]:
@@ -127,8 +136,21 @@ class Parser(ParserSettings, Annotator[ParseModel]):
 
     def _content(self) -> Content:
         values, arrays = self.fitted.to_stored()
-        return values | {"clitics": list(self._clitics)}, arrays
+        return values | {"clitics": list(self._clitics), "heads": self.heads_}, arrays
 
     def _restore(self, stored: store.Stored) -> None:
         self.model_ = ParseModel.from_stored(stored)
         self._clitics = tuple(store.strings(stored.values["clitics"]))
+        self.heads_ = stored.values["heads"]
+
+
+def _gold(given: Any, y: Trees | None) -> list[Tree]:
+    """The trees given or, in scikit-learn's manner, those in `y` of the sentences given."""
+    trees = [tree for tree, _, _ in trees_in(given if y is None else y)]
+    if y is not None:
+        items = (list(item.words) if isinstance(item, Tree) else item for item in items_of(given))
+        groups = sentences_by_item(items, Tokenizer("line"))
+        texts = ["".join(escaped(w) for s in group for w in s.words) for group in groups]
+        if texts != ["".join(map(escaped, tree.words)) for tree in trees]:
+            raise InputError("y needs a tree for each sentence, with that sentence's words.")
+    return trees

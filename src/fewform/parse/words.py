@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from fewform.data.arrays import Ids
 from fewform.data.corpus import Corpus
 from fewform.data.forms import canonical
-from fewform.data.patterns import outline
+from fewform.data.privacy import kept_form
+from fewform.data.shapes import outline
 from fewform.data.trees import escaped
 from fewform.model import store
 from fewform.words.spelling import Spellings
@@ -46,6 +47,8 @@ class Words(store.Uncached):
         from fewform.words.lexicon import Lexicon, inner_counts, written_shapes
         from fewform.words.neighbours import neighbours_of
 
+        corpus = corpus.masked()
+        treebank = [kept_form(form, corpus.index) for form in treebank]
         neighbours, shapes = neighbours_of(corpus), written_shapes(corpus.words)
         lexicon = Lexicon.of(corpus.words, corpus.counts, shapes, inner_counts(neighbours, shapes))
         clusters = np.array(clusterings(lexicon, neighbours, _CLUSTERS, seed, workers), np.int32).T
@@ -62,9 +65,17 @@ class Words(store.Uncached):
         """Tokens × columns, with 0 for a value that the treebank lacks."""
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(token, len(numbers)) for token in tokens]
-        columns = zip(self._indexes, self._columns(list(map(form_of, numbers))), strict=True)
+        columns = zip(
+            self._indexes, self._columns(list(map(self._known_form, numbers))), strict=True
+        )
         found = [list(map(index.get, column, repeat(0))) for index, column in columns]
         return np.array(found, np.int32).T[rows]
+
+    def _known_form(self, token: str) -> str:
+        """A private word that the treebank lacks stands as those that it had masked."""
+        form = form_of(token)
+        kept = kept_form(form, self._indexes[0])
+        return kept if kept in self._indexes[0] else form
 
     def _columns(self, forms: Sequence[str]) -> list[list[str]]:
         spellings, index = Spellings(forms), self._cluster_index

@@ -14,6 +14,7 @@ from fewform.errors import InputError
 from fewform.formats import evidence
 from fewform.formats.reading import Text
 from fewform.report.sections import Section, grid, samples
+from fewform.review.adapters import adapter_for
 
 _WORDS, _UNSURE = 14, 25
 
@@ -61,7 +62,7 @@ def sections(model: Any, text: list[Sentence], gold: Text | None) -> Iterator[Se
 def _words(model: Any) -> Section:
     counts: Counter[tuple[str, str]] = Counter()
     try:
-        words, uses, labels = model.guesses()
+        words, uses, labels = adapter_for(model).guesses()
         counts.update(dict(zip(zip(labels, words, strict=True), uses.tolist(), strict=True)))
     except InputError:  # The papers' methods keep no counts, but their words are commonest first.
         chain = getattr(model.fitted, "chain", model.fitted)

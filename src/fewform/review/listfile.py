@@ -16,9 +16,30 @@ class ListFile:
     """The file is read anew for each change, since its owner may be editing it too."""
 
     def __init__(self, path: str | os.PathLike[str], encoding: str = "utf-8") -> None:
-        self.path, self.encoding = path, encoding
+        self.path, self.encoding, self._start = path, encoding, list[str]()
+
+    def start_from(self, prototypes: Prototypes) -> None:
+        """While the file is absent or has no labels, it is taken to end with these."""
+        for label in prototypes.labels.values():
+            head = label.name + {None: "", True: " (open)", False: " (closed)"}[label.is_open]
+            words = [f'"{word}"' if " " in word else word for word in label.words]
+            self._start += [f"{head}: {' '.join(words)}\n"] * bool(
+                words or label.is_open is not None
+            )
+            self._start += [f"{label.name} ({kind}): {value}\n" for kind, value in label.patterns]
+        if not self.parse(self._own_lines()).labels and (
+            lost := _entries(prototypes) - _entries(self.parse(self._start))
+        ):
+            message = f"cannot hold the model's prototype {quoted(str(min(lost, key=str)[1]))}."
+            raise InputError(f"{message} Give the list that it was trained with.", self.path)
 
     def lines(self) -> list[str]:
+        lines = self._own_lines()
+        if self.parse(lines).labels or not self._start:
+            return lines
+        return [*(line.rstrip("\r\n") + "\n" for line in lines), *self._start]
+
+    def _own_lines(self) -> list[str]:
         return list(read_lines(self.path, self.encoding)) if Path(self.path).exists() else []
 
     def parse(self, lines: list[str]) -> Prototypes:
@@ -56,5 +77,6 @@ class ListFile:
             stream.write(content)
 
 
-def _entries(prototypes: Prototypes) -> set[tuple[str, str]]:
-    return {(label.name, word) for label in prototypes.labels.values() for word in label.words}
+def _entries(prototypes: Prototypes) -> set[tuple[str, object]]:
+    labels = prototypes.labels.values()
+    return {(label.name, entry) for label in labels for entry in (*label.words, *label.patterns)}

@@ -10,12 +10,14 @@ from fewform.data.sentence import batches
 from fewform.errors import InputError, InputWarning
 from fewform.formats.reading import Text, read
 from fewform.model.base import Refinable
+from fewform.review.adapters import adapter_for
 from fewform.review.listfile import ListFile
 
 # Examples come from the start of a very long text.
 _TOKENS_KEPT = 2_000_000
 _CONTEXTS = 5
 _CHANGES_SHOWN = 12
+_MOST_OF_IT = 0.9
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,15 @@ class _Step:
 
 class Session:
     def __init__(self, model: Refinable[Any], text: Text, listed: ListFile) -> None:
-        self._model, self._listed = model, listed
-        model.guesses()  # A model that cannot be reviewed says so before any text is read.
+        self._model, self._adapter, self._listed = model, adapter_for(model), listed
+        # A model that cannot be reviewed says so here, before any text is read.
+        tokens = self._adapter.guesses().counts.sum()
+        listed.start_from(model.knowledge_.prototypes)
         self._steps: list[_Step] = []
         self._sentences = next(batches(read(text, model.tokenizer), _TOKENS_KEPT), [])
         self._relearn(listed.lines())
+        self.has_whole_text = bool(self._adapter.guesses().counts.sum() >= _MOST_OF_IT * tokens)
+        """False if the model has relearnt from less text than it was trained on."""
         self._last: dict[str, Any] | None = None
         self._ask()
 
@@ -42,7 +48,7 @@ class Session:
 
     def state(self) -> dict[str, Any]:
         asked = self._asked
-        labels = self._model.choices(asked.word if asked else "")
+        labels = self._adapter.choices(asked.word if asked else "")
         return {
             "labels": labels,
             "answers": self.answers,
@@ -61,7 +67,7 @@ class Session:
 
     def answer(self, word: str, label: str) -> None:
         asked, before = self._current(word), self._listed.lines()
-        after = self._listed.with_word(before, *self._model.entry(word, label))
+        after = self._listed.with_word(before, *self._adapter.entry(word, label))
         self._change(after, ("", word, f" is {label}."))
         self._steps.append(_Step(asked, before, after))
         self._ask()
@@ -99,7 +105,7 @@ class Session:
 
     def _change(self, lines: list[str], action: tuple[str, str, str]) -> None:
         """Saves first, so that nothing can lose the answer. `action` has the word in the middle."""
-        old_words, _, old_guesses = self._model.guesses()
+        old_words, _, old_guesses = self._adapter.guesses()
         self._listed.write(lines)
         try:
             self._relearn(lines)
@@ -108,7 +114,7 @@ class Session:
             return
         old, (words, counts, new) = (
             dict(zip(old_words, old_guesses, strict=True)),
-            self._model.guesses(),
+            self._adapter.guesses(),
         )
         moved = [row for row, word in enumerate(words) if old.get(word, new[row]) != new[row]]
         self._last = {
@@ -123,4 +129,4 @@ class Session:
         with warnings.catch_warnings(
             action="ignore" if self._steps else None, category=InputWarning
         ):
-            self._model.revise(self._listed.parse(lines), self._sentences)
+            self._adapter.relearn(self._listed.parse(lines), self._sentences)

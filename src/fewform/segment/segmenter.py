@@ -3,22 +3,23 @@
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import regex
 
 from fewform.data.advice import Suggestion
-from fewform.data.arrays import Longs
+from fewform.data.forms import folded
 from fewform.data.knowledge import Knowledge
 from fewform.data.morphs import KINDS, Analysis, Cuts, Morph
+from fewform.data.privacy import COMMON, is_private
 from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence
-from fewform.errors import InputError, quoted, warn
+from fewform.errors import InputError, warn
 from fewform.formats import morphs as morph_format
 from fewform.formats import prototypes as prototype_format
 from fewform.formats.counts import counted_words, may_list_words
@@ -31,7 +32,7 @@ from fewform.model.base import Content, Refinable
 from fewform.runtime.hashing import KeyTable
 from fewform.runtime.parallel import single_threaded_blas
 from fewform.segment import inventory
-from fewform.segment.evidence import JOINER, WORD, Evidence, labelled_cuts
+from fewform.segment.evidence import Evidence, labelled_cuts
 from fewform.segment.letters import Letters, form_of
 from fewform.segment.model import SegmentModel, is_word, may_begin, verdicts_of
 from fewform.segment.settings import SegmenterSettings
@@ -43,7 +44,7 @@ _REMEMBERED = 200_000
 _NOT_IN_WORDS = regex.compile(r"[\p{L}\p{N}\p{M}\p{Terminal_Punctuation}\p{Ps}\p{Pe}\"“”„«»/]")
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
     """Splits words into morphs, having learnt from a word list."""
 
@@ -63,42 +64,34 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         `prototypes` lists known morphs, as in `{"suffix": ["ed", "ing"]}`. `labeled` is a path, or
         a mapping such as `{"walked": ["walk", "ed"]}`, or lists of morphs.
         """
-        self.check()
-        evidence = self._evidence(prototypes, labeled)
-        evidence[1].update(labelled_cuts(morph_format.segmented(() if y is None else y)))
+        self.check_for_training()
+        listed, labelled = _listed(prototypes), _labelled(labeled)
+        labelled |= labelled_cuts(morph_format.segmented(() if y is None else y))
+        return self._learn(self._read(text), listed, labelled)
+
+    def relearn(
+        self,
+        text: Text | Mapping[str, int] | None = None,
+        *,
+        prototypes: PrototypeSource | None = None,
+        labeled: SegmentedSource | None = None,
+    ) -> Self:
+        """As `fit`, but the model's own words and evidence stand in for each that is not given."""
+        self.check_for_training()
+        pairs = zip(self.fitted.words, self.fitted.counts.tolist(), strict=True)
+        listed = self._knowledge.prototypes if prototypes is None else _listed(prototypes or None)
+        labelled = self._labelled if labeled is None else _labelled(labeled)
+        counts = {word: n for word, n in pairs if n} if text is None else self._read(text)
+        return self._learn(counts, listed, labelled)
+
+    def _read(self, text: Text | Mapping[str, int]) -> dict[str, int]:
         counts, self._letters_too = self._count(text)
         if len(counts) < _SMALL_LIST:
             warn(f"the list is small, with {len(counts):,} words. Expect little below 2,000.")
-        return self._learn(counts, *evidence)
-
-    def relearn(
-        self, *, prototypes: PrototypeSource | None = None, labeled: SegmentedSource | None = None
-    ) -> Self:
-        """Gives what `fit` would give on the same words with this evidence."""
-        self.check()
-        return self._learn(self._counts(), *self._evidence(prototypes, labeled))
-
-    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        self._learn(self._counts(), prototypes, self._labelled)
-
-    def _counts(self) -> dict[str, int]:
-        pairs = zip(self.fitted.words, self.fitted.counts.tolist(), strict=True)
-        return {word: count for word, count in pairs if count}
-
-    @staticmethod
-    def _evidence(
-        prototypes: PrototypeSource | None, labeled: SegmentedSource | None
-    ) -> tuple[Prototypes, dict[str, Cuts]]:
-        listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
-        labelled = labelled_cuts(morph_format.segmented(labeled or ()))
-        if labeled and not labelled:
-            raise InputError(
-                "the labelled file has no segmented words. Write word<TAB>morph morph."
-            )
-        return listed, labelled
+        return counts
 
     def _count(self, text: Text | Mapping[str, int]) -> tuple[dict[str, int], str]:
-        """Each form's count, and the marks that listed words hold, which raw text should keep."""
+        """Each form's count, and the punctuation in listed words, which raw text should keep."""
         listed, running = Counter(text if isinstance(text, Mapping) else ()), Counter[str]()
         for item in () if isinstance(text, Mapping) else items_of(text):
             file = TextFile(item) if isinstance(item, os.PathLike) else item
@@ -126,11 +119,12 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
             if is_word(word) and "\0" not in word:
                 form = word if word.isascii() and word.islower() else form_of(word)[0]
                 counts[form] = min(counts.get(form, 0) + max(count, 1), 2**62)
+        counts = {form: n for form, n in counts.items() if n >= COMMON or not is_private(form)}
         if not counts:
             source = "the list" if isinstance(text, Mapping) else describe(text, "the list")
             raise InputError("holds no words. Give running text, or lines of `count word`.", source)
-        marks = set("".join(word for word in listed if not word.isalpha() and is_word(word)))
-        return counts, _NOT_IN_WORDS.sub("", "".join(sorted(marks))).strip()
+        others = set("".join(word for word in listed if not word.isalpha() and is_word(word)))
+        return counts, _NOT_IN_WORDS.sub("", "".join(sorted(others))).strip()
 
     def _learn(
         self, counts: Mapping[str, int], prototypes: Prototypes, labelled: dict[str, Cuts]
@@ -161,23 +155,30 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         self._remembered: dict[str, Analysis] = {}
         vars(self).pop("_inventory", None)
 
-    def predict(self, words: Text) -> list[list[str]]:
-        """The morphs of each string in a list, or of each token of files and token lists."""
+    def predict(self, words: Text) -> list[Any]:
+        """The morphs of each string and each token of a file. A token list gets a list of them."""
         items: list[Any] = list(items_of(words))
-        if not set(map(type, items)) <= {str}:
-            items = list(chain.from_iterable(map(self._tokens_in, items)))
-        return self.fitted.split(items)
+        if set(map(type, items)) <= {str}:
+            return self.fitted.split(items)
+        groups = [[item] if isinstance(item, str) else self._tokens_in(item) for item in items]
+        morphs, found = iter(self.fitted.split(list(chain.from_iterable(groups)))), list[Any]()
+        for item, tokens in zip(items, groups, strict=True):
+            own = list(islice(morphs, len(tokens)))
+            found += own if isinstance(item, str | os.PathLike | TextFile) else [own]
+        return found
 
     def score(self, words: Any, y: Iterable[Sequence[str]] | None = None) -> float:
         """Boundary F1, against each word's morphs in `y`, or a file of segmented `words`."""
         from fewform.score.morphs import score_morphs
 
         gold = words if y is None else list(y)
-        return score_morphs(gold, self.predict([w for w, _ in morph_format.segmented(gold)])).f1
+        spelt = [word for word, _ in morph_format.segmented(gold)]
+        if y is not None and list(map(folded, spelt)) != list(map(folded, items_of(words))):  # type: ignore[arg-type]
+            raise InputError("y needs the morphs of each word, which join up to it.")
+        return score_morphs(gold, self.predict(spelt)).f1
 
-    def _tokens_in(self, item: Any) -> Iterator[str]:
-        sentences = [Sentence([item], item)] if isinstance(item, str) else None
-        return chain.from_iterable(s.words for s in sentences or sentences_in(item, self.tokenizer))
+    def _tokens_in(self, item: Any) -> list[str]:
+        return [word for sentence in sentences_in(item, self.tokenizer) for word in sentence.words]
 
     def annotate_in_place(self, sentences: list[Sentence]) -> None:
         if len(self._remembered) > _REMEMBERED:
@@ -201,19 +202,6 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
         return inventory.suggestions(self.fitted, self._all_evidence, wanted, without)
 
-    def choices(self, word: str) -> list[str]:
-        return inventory.choices(self.fitted, word) if word else []
-
-    def entry(self, word: str, answer: str) -> tuple[str, str]:
-        morphs = answer.replace(JOINER, " ").split()
-        if form_of("".join(morphs))[0] != word:
-            raise InputError(f"{quoted(answer)} does not spell {word}. Put + between its morphs.")
-        return WORD, JOINER.join(morphs)
-
-    def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        words = self.fitted.words[: self.max_words]
-        return words, self.fitted.counts[: len(words)], list(map(JOINER.join, self.predict(words)))
-
     @property
     def labels_(self) -> list[str]:
         return list(KINDS)
@@ -224,10 +212,6 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
     @property
     def knowledge_(self) -> Knowledge:
         return self._knowledge
-
-    @property
-    def has_labels(self) -> bool:
-        return bool(self._labelled)
 
     @property
     def _splitter(self) -> Tokenizer:
@@ -251,6 +235,17 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         store.require(*(0 < cut < len(word) for word, cuts in labelled.items() for cut in cuts))
         knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
         self._settle(knowledge.prototypes, labelled)
+
+
+def _listed(prototypes: PrototypeSource | None) -> Prototypes:
+    return Prototypes() if prototypes is None else prototype_format.load(prototypes)
+
+
+def _labelled(labeled: SegmentedSource | None) -> dict[str, Cuts]:
+    labelled = labelled_cuts(morph_format.segmented(labeled or ()))
+    if labeled and not labelled:
+        raise InputError("the labelled file has no segmented words. Write word<TAB>morph morph.")
+    return labelled
 
 
 def _chosen(

@@ -7,30 +7,29 @@ from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from fewform.data.advice import Doubt, Explanation, Suggestion
-from fewform.data.arrays import Floats, Longs
 from fewform.data.bulk import without_collection
 from fewform.data.corpus import Corpus
 from fewform.data.knowledge import Knowledge
-from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence, label_sentences
 from fewform.errors import InputError
-from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, token_lists, tokens_of
 from fewform.model import store
 from fewform.model.base import Content, Refinable
+from fewform.model.inputs import replaced
 from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.tag.checks import check_knowledge
 from fewform.tag.model import TagModel
 
 if TYPE_CHECKING:
     from fewform.tag.state import TrainingState
+    from fewform.words.space import WordSpace
 
 _SENTENCES_IN_A_BATCH = 1000
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class BaseTagger(Refinable[TagModel]):
     LAYER: ClassVar[str] = "tags"
 
@@ -41,68 +40,71 @@ class BaseTagger(Refinable[TagModel]):
         labeled: Labelled | None = None,
         dictionary: DictionarySource | None = None,
     ) -> Self:
-        """Gives what `fit` would give on the same text with this evidence, without reading it."""
-        knowledge = evidence_format.load(prototypes, labeled, dictionary)[0]
-        return self.relearn_from(replace(knowledge, votes=self.knowledge_.votes))
+        """Learns again without the text. Evidence that is given replaces the model's own."""
+        self.check_for_training()
+        old = self.knowledge_
+        knowledge, labelled = replaced(old, prototypes, labeled, dictionary)
+        return self._relearn(replace(knowledge, votes=old.votes), labelled, labeled is None)
 
-    def relearn_from(self, knowledge: Knowledge) -> Self:
-        """As `relearn`, from evidence that is already read."""
-        self.check()
+    def _relearn(
+        self, knowledge: Knowledge, labelled: Sequence[Sentence] = (), keeps_crf: bool = False
+    ) -> Self:
         state = self.state_
-        lexicon = state.needed_space("relearning without the text").lexicon
+        space = state.needed_space("relearning without the text")
         if not state.origin.endswith(self._space_settings()):
             raise InputError(
                 "another method, seed or number of classes needs the text. Give it too."
             )
-        check_knowledge(knowledge, lexicon, self.tokenizer.words)
-        return self._learn(replace(state, knowledge=knowledge, workers=self.workers))
+        check_knowledge(knowledge, space.lexicon, self.tokenizer.words)
+        return self._learn(knowledge, space, state.origin, labelled, keeps_crf)
 
     @abstractmethod
     def _space_settings(self) -> str:
         """What a word space depends on besides its text. Nothing ends so if the method has none."""
 
-    def _learn_from(
-        self, corpus: Corpus, knowledge: Knowledge, classes: int, pretrained: Floats | None = None
-    ) -> Self:
-        """By the default method. A word space of the same text and settings is reused."""
+    def _space_of(self, corpus: Corpus, classes: int) -> tuple["WordSpace", str]:
+        """With its origin. The model's own is reused if the text and the settings are the same."""
         # Training imports parts of SciPy that tagging alone need not wait for.
-        from fewform.tag.state import TrainingState
         from fewform.words.space import WordSpace
 
-        check_knowledge(knowledge, corpus, self.tokenizer.words)
         origin = corpus.fingerprint() + self._space_settings()
-        is_same = hasattr(self, "model_") and self.state_.origin == origin
+        if hasattr(self, "model_") and self.state_.origin == origin and self.state_.space:
+            return self.state_.space, origin
         with single_threaded_blas():
-            space = self.state_.space if is_same else None
-            space = space or WordSpace.of(corpus, self.seed, self.workers, classes)
-        return self._learn(
-            TrainingState(knowledge, space.with_pretrained(pretrained), origin, self.workers)
-        )
+            return WordSpace.of(corpus, self.seed, self.workers, classes), origin
 
-    def _learn(self, state: "TrainingState") -> Self:
+    def _learn(
+        self,
+        knowledge: Knowledge,
+        space: "WordSpace",
+        origin: str,
+        labelled: Sequence[Sentence] = (),
+        keeps_crf: bool = False,
+    ) -> Self:
+        """By the default method. `knowledge` has counted `labelled`, or what taught the CRF."""
+        from fewform.tag import supervised
+        from fewform.tag.state import TrainingState
         from fewform.tag.tokens import token_model
 
-        assert state.space
+        keeps_crf = keeps_crf and self.fitted.crf is not None
+        rarest = supervised.rarest_example(knowledge.tallies) if labelled or keeps_crf else 1
+        knowledge = knowledge.masked(space.lexicon.index)
+        state = TrainingState(knowledge, space, origin, self.workers, rarest)
         with single_threaded_blas():
-            is_voted = state.spread.unvoted is not None
-            self.model_ = token_model(state.space, state.evidence, state.spread.scores, is_voted)
+            if labelled:
+                self.model_ = supervised.learnt(state, labelled, self.seed)
+            elif keeps_crf:
+                self.model_ = supervised.carried_over(state, self.fitted)
+            else:
+                self.model_ = token_model(state)
         self._source: TrainingState | store.Stored = state
         return self
-
-    def revise(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        self.relearn_from(replace(self.knowledge_, prototypes=prototypes))
-
-    def guesses(self) -> tuple[list[str], Longs, list[str]]:
-        state, names = self.state_, self.labels_
-        lexicon = state.needed_space("review").lexicon
-        scores = state.evidence.constrained(state.spread.scores)[: len(lexicon.words)]
-        return lexicon.words, lexicon.counts, [names[k] for k in scores.argmax(axis=1).tolist()]
 
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]:
         from fewform.tag.suggest import suggestions
 
         with single_threaded_blas():
-            return suggestions(self.state_, wanted, without)
+            return suggestions(self.fitted, self.state_, wanted, without)
 
     def doubts(self) -> list[Doubt]:
         from fewform.tag.suggest import doubts

@@ -9,6 +9,7 @@ import regex
 from fewform.data.corpus import Vocabulary
 from fewform.data.forms import folded
 from fewform.data.knowledge import Knowledge
+from fewform.data.privacy import kept_form
 from fewform.errors import InputError, quoted, warn
 from fewform.text.words import WordSplitter
 
@@ -27,7 +28,7 @@ def check_knowledge(knowledge: Knowledge, corpus: Vocabulary, splits: WordSplitt
         *knowledge.tallies.words,
         *((w, label) for w, labels in dictionary.items() for label in labels),
     ]
-    exemplified = {label for word, label in given if word in corpus.index}
+    exemplified = {label for word, label in given if kept_form(word, corpus.index) in corpus.index}
     exemplified.update(knowledge.votes.labels)
     if given and not exemplified and not prototypes.labels:
         raise InputError("no word of the labelled sentences or the dictionary is in the text.")
@@ -45,12 +46,12 @@ def check_knowledge(knowledge: Knowledge, corpus: Vocabulary, splits: WordSplitt
     for label in prototypes.labels.values():
         faults = []
         for word, line in label.words.items():
-            if word not in corpus.index:
+            if (kept := kept_form(word, corpus.index)) not in corpus.index:
                 diagnosed += 1
                 cause = _why_absent(word, corpus, splits) if diagnosed <= _DIAGNOSED else _ABSENT
                 faults.append((f"{quoted(word)} {cause}", line))
-            elif corpus.counts[corpus.index[word]] < RARE_BELOW:
-                rare.append(f"{quoted(word)} ({label.name}, {corpus.counts[corpus.index[word]]}×)")
+            elif (uses := corpus.counts[corpus.index[kept]]) < RARE_BELOW:
+                rare.append(f"{quoted(word)} ({label.name}, {uses}×)")
         for pattern, line in label.patterns.items():
             if not any(map(pattern.matches, corpus.words)):
                 faults.append((f"{quoted(str(pattern))} matches no word of the text.", line))

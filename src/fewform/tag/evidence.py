@@ -10,6 +10,7 @@ from fewform.data.corpus import Vocabulary
 from fewform.data.forms import folded
 from fewform.data.knowledge import BOUNDARY, Knowledge
 from fewform.data.patterns import Pattern
+from fewform.data.privacy import masked
 
 _EXAMPLES_OF_A_PATTERN = 3
 # What being listed under a label is worth, in labelled tokens.
@@ -20,6 +21,7 @@ _MOSTLY_LABELLED = 0.9
 @dataclass(frozen=True)
 class Evidence:
     labels: list[str]
+    is_unnamed: bool
     marks: list[bool | None]
     """For each label, True if it is marked open and False if closed."""
     words: list[str]
@@ -40,8 +42,13 @@ class Evidence:
     patterns: list[tuple[Pattern, int]]
 
     @classmethod
-    def of(cls, knowledge: Knowledge, vocabulary: Vocabulary, classes: int = 0) -> "Evidence":
-        """With no knowledge, the labels are `classes` unnamed ones."""
+    def of(
+        cls, knowledge: Knowledge, vocabulary: Vocabulary, classes: int = 0, rarest: int = 1
+    ) -> "Evidence":
+        """With no knowledge, the labels are `classes` unnamed ones.
+
+        A word that was labelled fewer than `rarest` times is no example, if its label has others.
+        """
         labels = knowledge.labels() or [f"C{number}" for number in range(1, classes + 1)]
         position = {label: i for i, label in enumerate([*labels, BOUNDARY])}
         listed, tallies = knowledge.prototypes.labels_by_word(), knowledge.tallies
@@ -80,11 +87,16 @@ class Evidence:
             for pattern in label.patterns
         ]
         _add_stand_ins(counts, words, size, [row_of[word] for word in listed], patterns)
+        if rarest > 1:
+            is_rare = counts.sum(axis=1) < rarest
+            is_rare[list(constraints)] = False
+            counts[np.ix_(is_rare, counts[:size][~is_rare[:size]].any(axis=0))] = 0
         examples = np.flatnonzero(counts[:size] @ np.ones(len(labels), np.float32)).astype(np.int32)
         marked = {label.name: label.is_open for label in knowledge.prototypes.labels.values()}
         labelled = tallies.words.total()
         return cls(
             labels=labels,
+            is_unnamed=not knowledge.labels(),
             marks=[marked.get(label) for label in labels],
             words=words,
             examples=examples,
@@ -138,9 +150,10 @@ def _add_stand_ins(
 ) -> None:
     """Gives examples to what has none among the first `size` words, which are the text's.
 
-    For a prototype that is its commonest twin; for a label with patterns alone, a few matches.
+    For a prototype that is its commonest twin or its masked form. For a label with patterns alone,
+    it is a few matches.
     """
-    if absent := {folded(words[row]): row for row in listed if row >= size}:
+    if absent := {folded(masked(words[row])): row for row in listed if row >= size}:
         for row, word in enumerate(words[:size]):
             if (twin := absent.pop(folded(word), None)) and not counts[row].any():
                 counts[row] = counts[twin]

@@ -1,7 +1,7 @@
 """A trained tagger, whichever method made it: scores for words, spellings and transitions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, count, repeat
 from typing import Any
@@ -9,14 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform.chain.inference import Chain, potentials
+from fewform.chain.inference import Chain, emission_table, potentials
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import cut
 from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
+from fewform.data.privacy import kept_form
 from fewform.model import store
+from fewform.runtime.hashing import Keys
+from fewform.tag.crf import BOUNDARY, TaggerCrf, offsets_of
 from fewform.tag.evidence import pattern_matches
-from fewform.tag.lookup import Lookup
+from fewform.tag.lookup import Lookup, Tables
+from fewform.words.features import PLACE_BOUNDS, string_keys, word_keys
 from fewform.words.spelling import TEMPLATES, Spellings, describe
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
@@ -43,6 +47,8 @@ class TagModel(store.Uncached):
     transitions: Floats
     unseen_uses: float = 0.0
     """How often a token is wrong though the model is sure, because its word has another use."""
+    crf: TaggerCrf | None = None
+    """If sentences were labelled. The scores of words, known or new, are then its offsets."""
 
     def decode(self, sentences: Sequence[Sequence[str]]) -> tuple[list[str], Doubles]:
         """The label and the confidence of each token, in one run through the sentences."""
@@ -81,21 +87,51 @@ class TagModel(store.Uncached):
     def _lattice(self, sentences: Sequence[Sequence[str]]) -> tuple[Floats, Ids, Longs]:
         lengths = list(map(len, sentences))
         bounds = np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
-        ids, emissions = self._lookup.rows_of(list(chain.from_iterable(sentences)))
+        ids, tables = self._lookup.rows_of(list(chain.from_iterable(sentences)))
         if max(lengths, default=0) > LONGEST_SEQUENCE:
             bounds = cut(bounds, LONGEST_SEQUENCE)
-        return emissions, ids, bounds
+        if self.crf is None:
+            return tables[0], ids, bounds
+        emissions, _ = emission_table(self.crf.token_scores(ids, bounds, tables))
+        return emissions, np.arange(len(ids), dtype=np.int32), bounds
 
-    def _guess(self, tokens: list[str]) -> Floats:
-        """The scores of tokens that are not spelt as any known word."""
-        spellings = Spellings(list(map(canonical, tokens)))
+    def guess(self, words: list[str]) -> Floats:
+        """The scores that these words would have if they were new."""
+        spellings = Spellings(words)
         scores = np.add.reduce(self._rows.take(self._row_numbers(spellings), axis=0))
         if self.patterns:
-            scores += self._from_patterns(spellings.words)
-        for row, word in enumerate(spellings.words):
-            if word in self.index:
-                scores[row] = self.word_scores[self.index[word]]
+            scores += self._from_patterns(words)
         return scores  # type: ignore[no-any-return]
+
+    def described(self, tokens: list[str]) -> tuple[list[str], Longs, Floats]:
+        """The form under which each token is looked up, its row or -1, and its scores."""
+        spelt, index = list(map(canonical, tokens)), self.index
+        words = [kept_form(word, index) for word in spelt]
+        rows = np.fromiter(map(index.get, words, repeat(-1)), np.int64, len(words))
+        scores, new = self.word_scores.take(rows, axis=0), (rows < 0).nonzero()[0]
+        if len(new):
+            guessed = self.guess([spelt[i] for i in new.tolist()])
+            scores[new] = offsets_of(guessed) if self.crf else guessed
+        if self.patterns:
+            hidden = [i for i, row in enumerate(rows) if row >= 0 and words[i] != spelt[i]]
+            scores[hidden] += self._from_patterns([spelt[i] for i in hidden])
+        return words, rows, scores
+
+    def scores_alone(self, tokens: list[str]) -> Floats:
+        """With the CRF's features of each token's own word, but none of any neighbour."""
+        words, rows, scores = self.described(tokens)
+        if self.crf:
+            keys = word_keys(words, self.crf.classes_of(rows, scores)[:, :-1])
+            scores += self.crf.scores(keys, PLACE_BOUNDS)[:, : len(self.labels)]
+        return scores
+
+    def _tables_for(self, tokens: list[str]) -> Tables:
+        words, rows, scores = self.described(tokens)
+        if self.crf is None:
+            return [potentials(scores)]
+        return self.crf.word_tables(
+            words, scores, self.crf.classes_of(rows, scores), self.label_keys
+        )
 
     def _row_numbers(self, spellings: Spellings) -> Ids:
         """(Templates + 1) × words, as rows of `_rows`. The last is each word's twin."""
@@ -106,8 +142,9 @@ class TagModel(store.Uncached):
         ]
         first = len(self.feature_scores)
         twins = [
-            first + index.get(low, index.get(low.capitalize(), -1 - first))
-            for low in spellings.folded
+            first + twin if twin != index.get(word) else -1
+            for word, low in zip(spellings.words, spellings.folded, strict=True)
+            for twin in [index.get(low, index.get(low.capitalize(), -1 - first))]
         ]
         return np.fromiter(chain(*numbers, twins), np.int32).reshape(-1, len(twins))
 
@@ -138,7 +175,15 @@ class TagModel(store.Uncached):
 
     @cached_property
     def _lookup(self) -> Lookup:
-        return Lookup(self.index, self.word_scores, self._guess)
+        if self.crf is None:
+            return Lookup(self.index, [emission_table(self.word_scores)[0]], self._tables_for)
+        ready = dict(zip(self.words[: len(self.crf.ready[0]) - 1], count()))
+        return Lookup(ready, self.crf.ready, self._tables_for)
+
+    @cached_property
+    def label_keys(self) -> Keys:
+        """For each label and the boundary. They stay the same when a label is added."""
+        return string_keys([*self.labels, BOUNDARY])
 
     @cached_property
     def _chain(self) -> Chain:
@@ -158,6 +203,7 @@ class TagModel(store.Uncached):
             "features": store.pack(list(chain.from_iterable(self.features.values()))),
             "feature_scores": self.feature_scores,
             "transitions": self.transitions,
+            **store.within("crf", self.crf.to_stored() if self.crf else {}),
         }
 
     @classmethod
@@ -195,7 +241,12 @@ class TagModel(store.Uncached):
             and 0 <= model.unseen_uses <= 0.25
             and 0 <= model.twin_weight <= 100
             and model._chain.states == labels + 1
+            and np.isfinite(model.transitions).all()
             and np.isfinite(model.word_scores.max(axis=1)).all()
         ):
             raise ValueError("the tables do not fit together")
+        if crf := store.under("crf", arrays):
+            return replace(
+                model, crf=TaggerCrf.from_stored(crf, model.transitions, len(model.words))
+            )
         return model

@@ -5,12 +5,14 @@ it again, given the first guesses for all the other words.
 `tag.tokens` makes a tagger of the result.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fewform.data.arrays import Floats
-from fewform.nn.network import Features, fitted_networks
+from fewform.data.shapes import Shape
+from fewform.nn.network import Features, Network
 from fewform.runtime import progress
 from fewform.runtime.matrices import softmax
 from fewform.tag.evidence import Evidence, pattern_matches
@@ -19,7 +21,6 @@ from fewform.tag.model import PATTERN_BONUS
 from fewform.tag.regression import Regression
 from fewform.words.pretrained import Ridge
 from fewform.words.space import PRETRAINED, WordSpace
-from fewform.words.spelling import Shape
 
 _CLOSED_PENALTY = 2.0
 _NO_EXAMPLE_PENALTY = 8.0
@@ -41,12 +42,14 @@ class Spread:
     """The scores before links to a translation changed them, if there are any."""
 
 
-def spread(space: WordSpace, evidence: Evidence, workers: int | None) -> Spread:
-    """With no examples, the labels are the space's unnamed groups."""
+def spread(
+    space: WordSpace, evidence: Evidence, networks: Sequence[Network], workers: int | None
+) -> Spread:
+    """Unnamed labels are the space's groups."""
     if not len(evidence.examples):
         own = space.groups[:, None] == np.arange(len(evidence.labels))
-        return Spread(np.float32(_OWN_GROUP_SCORE) * own)
-    first_network, second_network = fitted_networks("tag")
+        return Spread(np.float32(_OWN_GROUP_SCORE * evidence.is_unnamed) * own)
+    first_network, second_network = networks
     with progress.step("Spreading labels", 2) as advance:
         regression, told = Regression(space, evidence), _told(space, evidence)
         first = first_features(space, evidence, regression)

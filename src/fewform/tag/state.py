@@ -1,7 +1,8 @@
 """What a tagger was learnt from. Relearning, suggesting and explaining need it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from fewform.data.knowledge import Knowledge
 from fewform.errors import InputError
 from fewform.model import store
+from fewform.nn.network import Network, fitted_networks
 from fewform.runtime.parallel import single_threaded_blas
 from fewform.tag.evidence import Evidence
 from fewform.tag.spread import Spread, spread
@@ -23,6 +25,21 @@ class TrainingState(store.Uncached):
     origin: str = ""
     """Identifies the text and the settings that the space was learnt from."""
     workers: int | None = None
+    rarest_example: int = 1
+    """How often a word must be labelled to spread its label to others."""
+    networks: Sequence[Network] = field(default_factory=partial(fitted_networks, "tag"))
+    """They are saved, so that a model's reasons stay its own when fewform gets new ones."""
+
+    @property
+    def is_voted(self) -> bool:
+        return bool(self.knowledge.votes.labels)
+
+    def without(self, tokens: Iterable[tuple[str, str]]) -> "TrainingState":
+        """As if these words had not been given these labels. The labels all stay."""
+        words = self.knowledge.tallies.words.copy()
+        words.subtract(token for token in tokens if token[1])
+        tallies = replace(self.knowledge.tallies, words=words)
+        return replace(self, knowledge=replace(self.knowledge, tallies=tallies))
 
     def needed_space(self, purpose: str) -> WordSpace:
         if self.space is None:
@@ -34,17 +51,22 @@ class TrainingState(store.Uncached):
     @cached_property
     def evidence(self) -> Evidence:
         assert self.space
-        return Evidence.of(self.knowledge, self.space.lexicon, int(self.space.groups.max()) + 1)
+        classes = int(self.space.groups.max()) + 1
+        return Evidence.of(self.knowledge, self.space.lexicon, classes, self.rarest_example)
 
     @cached_property
     def spread(self) -> Spread:
         assert self.space
         with single_threaded_blas():
-            if self.knowledge.votes.labels:
+            if self.is_voted:
                 from fewform.tag.votes import spread_votes
 
-                return spread_votes(self.space, self.evidence, self.knowledge, self.workers)
-            return spread(self.space, self.evidence, self.workers)
+                return spread_votes(self.space, self.evidence, self.knowledge, self._spreader)
+            return self._spreader(self.evidence)
+
+    def _spreader(self, evidence: Evidence) -> Spread:
+        assert self.space
+        return spread(self.space, evidence, self.networks, self.workers)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         arrays: dict[str, NDArray[Any]] = {"knowledge": store.pack(self.knowledge.to_json())}
@@ -52,7 +74,10 @@ class TrainingState(store.Uncached):
             return {}, arrays
         values, described = self.space.to_stored()
         arrays |= store.within("space", described)
-        return {"space": values, "origin": self.origin}, arrays
+        arrays["networks"] = store.pack(
+            [network.to_json() for network in self.networks], in_order=True
+        )
+        return {"space": values, "origin": self.origin, "rarest": self.rarest_example}, arrays
 
     @classmethod
     def from_stored(
@@ -64,6 +89,8 @@ class TrainingState(store.Uncached):
                 return cls(knowledge)
             arrays = store.under("space", stored.arrays)
             space = WordSpace.from_stored(words, stored.values["space"], arrays)
-            return cls(knowledge, space, stored.values["origin"], workers)
+            networks = list(map(Network.from_json, store.unpack(stored.arrays["networks"])))
+            origin, rarest = stored.values["origin"], int(stored.values["rarest"])
+            return cls(knowledge, space, origin, workers, rarest, networks)
         except (LookupError, TypeError, ValueError):
             raise store.damaged("", "its parts do not fit together") from None

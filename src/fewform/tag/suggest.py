@@ -6,7 +6,9 @@ import numpy as np
 
 from fewform.data.advice import Doubt, Suggestion
 from fewform.data.arrays import Floats, Ids
+from fewform.data.privacy import is_private, masked
 from fewform.runtime.matrices import softmax
+from fewform.tag.model import TagModel
 from fewform.tag.regression import RIDGE, Kernel
 from fewform.tag.state import TrainingState
 
@@ -18,21 +20,28 @@ _LEAST_DOUBT = 0.03
 _DOUBTED_LEAD = 0.14
 
 
+def word_scores(model: TagModel, state: TrainingState) -> Floats:
+    """The text's words × labels: what the model makes of each, apart from any sentence."""
+    if model.crf is None:
+        return state.spread.scores
+    words = state.needed_space("suggesting").lexicon.words
+    return model.scores_alone(words)
+
+
 def suggestions(
-    state: TrainingState, wanted: int, without: frozenset[str] = frozenset()
+    model: TagModel, state: TrainingState, wanted: int, without: frozenset[str] = frozenset()
 ) -> list[Suggestion]:
     """The most useful first, each chosen as if those before it had been answered."""
     space, evidence = state.needed_space("suggesting"), state.evidence
     regression = state.spread.regression
     words, counts = space.lexicon.words, space.lexicon.counts
-    chances = softmax(state.spread.scores)
+    chances = softmax(word_scores(model, state))
     guesses, sureness = chances.argmax(axis=1).astype(np.int32), chances.max(axis=1)
     stakes = (counts * (1 + _LEAST_DOUBT - sureness)).astype(np.float32)
     is_open = np.ones(len(words), np.bool_)
-    is_open[evidence.examples] = False
-    # A prototype list has no way to write a word with a space.
+    is_open[evidence.examples] = is_open[evidence.tallied[evidence.tallied < len(words)]] = False
     order = np.flatnonzero(is_open)[np.argsort(-stakes[is_open], kind="stable")].tolist()
-    usable = (row for row in order if words[row] not in without and len(words[row].split()) == 1)
+    usable = (row for row in order if words[row] not in without and _can_be_listed(words[row]))
     ranked = np.fromiter(islice(usable, max(wanted, _CANDIDATES)), np.int32)
     if not len(ranked):
         return []
@@ -57,6 +66,11 @@ def suggestions(
         for i in picked
     ]
     return found + [suggestion(row, ranked[:0]) for row in ranked[_CANDIDATES:wanted]]
+
+
+def _can_be_listed(word: str) -> bool:
+    """A list has no way to write a word with a space, and a masked form is not the text's own."""
+    return len(word.split()) == 1 and not (is_private(word) and masked(word) == word)
 
 
 def _by_turns(ranked: Ids, groups: Ids) -> Ids:

@@ -1,15 +1,18 @@
 """From the labels of word types to a tagger of tokens: transitions, and spellings for new words."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewform.data.arrays import Floats
+from fewform.data.shapes import Shape
 from fewform.runtime.matrices import one_hot, row_sums, softmax, with_boundary
 from fewform.tag.evidence import Evidence
 from fewform.tag.features import beliefs
 from fewform.tag.model import TagModel
+from fewform.tag.state import TrainingState
 from fewform.words.lexicon import Lexicon
 from fewform.words.space import WordSpace
-from fewform.words.spelling import Shape
 
 # Each pair of weights runs from no labelled sentences to many.
 # Guessed labels give blurred transitions, which count for less than observed ones.
@@ -40,43 +43,60 @@ _SPELLING_WEIGHTS = {
 _SPELLING_PRIOR = 2.0
 
 
-def token_model(
-    space: WordSpace, evidence: Evidence, scores: Floats, is_voted: bool = False
-) -> TagModel:
-    guesses = beliefs(softmax(scores), evidence)
-    if is_voted:
-        guesses = softmax(evidence.constrained(scores)[: len(scores)])
-    pooled = space.surroundings.pooled(guesses)
-    pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
-    labelled = float(evidence.pairs.sum())
-    context_weight, usual_weight, pair_prior, unseen_uses = (
-        none + (many - none) * labelled / (labelled + _GUESSED_PAIRS)
-        for none, many in (_CONTEXT_WEIGHTS, _USUAL_CONTEXT_WEIGHTS, _PAIR_PRIORS, _UNSEEN_USES)
+def guessing_model(state: TrainingState) -> TagModel:
+    """The spread scores of the text's words as they are, with transitions and spellings."""
+    return _guessed(state)[0]
+
+
+def token_model(state: TrainingState) -> TagModel:
+    """The tagger of a model that has no CRF."""
+    (model, pooled, prior), evidence, space = _guessed(state), state.evidence, state.space
+    assert space
+    absent = np.tile(np.log(prior), (len(evidence.words) - len(model.words), 1))
+    scores = np.vstack([model.word_scores, absent])
+    guessed = softmax(scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
+    scores[evidence.tallied] = np.log(evidence.tallies + _GUESSED_LABELS * guessed)
+    usual = _VOTED_WEIGHTS[1] if state.is_voted else _by_labels(_USUAL_CONTEXT_WEIGHTS, evidence)
+    scores[: len(model.words)] -= usual * _usual_context(space, pooled, model.transitions)
+    return replace(
+        model,
+        words=evidence.words,
+        word_scores=evidence.constrained(scores),
+        unseen_uses=_by_labels(_UNSEEN_USES, evidence),
     )
-    if is_voted:
-        context_weight, usual_weight = _VOTED_WEIGHTS
+
+
+def _guessed(state: TrainingState) -> tuple[TagModel, Floats, Floats]:
+    """With the guesses for each column of the surroundings, and the labels' prior."""
+    space, evidence, scores = state.space, state.evidence, state.spread.scores
+    assert space
+    if state.is_voted:
+        guesses, weight = softmax(evidence.constrained(scores)[: len(scores)]), _VOTED_WEIGHTS[0]
+    else:
+        guesses, weight = beliefs(softmax(scores), evidence), _by_labels(_CONTEXT_WEIGHTS, evidence)
+    pooled, pair_prior = space.surroundings.pooled(guesses), _by_labels(_PAIR_PRIORS, evidence)
+    pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
     pairs = pairs * (_GUESSED_PAIRS / pairs.sum()) + evidence.pairs
     # The log of how much oftener than by chance each label follows each other one.
     by_chance = row_sums(pairs) * (pairs.sum(axis=0) / pairs.sum())
-    transitions = context_weight * np.log((pairs + pair_prior) / (by_chance + pair_prior))
-
+    transitions = weight * np.log((pairs + pair_prior) / (by_chance + pair_prior))
     features, feature_scores, prior = spelling_scores(space.lexicon, guesses)
-    absent = np.tile(np.log(prior), (len(evidence.words) - len(scores), 1))
-    word_scores = np.vstack([scores, absent])
-    guessed = softmax(word_scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
-    word_scores[evidence.tallied] = np.log(evidence.tallies + _GUESSED_LABELS * guessed)
-    word_scores[: len(scores)] -= usual_weight * _usual_context(space, pooled, transitions)
-    return TagModel(
+    model = TagModel(
         evidence.labels,
-        evidence.words,
-        evidence.constrained(word_scores),
+        space.lexicon.words,
+        scores,
         features,
         feature_scores,
         _TWIN_WEIGHT,
         evidence.patterns,
         transitions,
-        unseen_uses,
     )
+    return model, pooled, prior
+
+
+def _by_labels(weights: tuple[float, float], evidence: Evidence) -> float:
+    (none, many), labelled = weights, float(evidence.pairs.sum())
+    return none + (many - none) * labelled / (labelled + _GUESSED_PAIRS)
 
 
 def _usual_context(space: WordSpace, pooled: Floats, transitions: Floats) -> Floats:

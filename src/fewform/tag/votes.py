@@ -7,6 +7,7 @@ A saved model computes these scores again to explain and to suggest, so a change
 here needs a new model format.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from fewform.data.shapes import Shape
 from fewform.nn.lbfgs import minimise
 from fewform.runtime.matrices import one_hot, row_sums, softmax
 from fewform.tag.evidence import Evidence
-from fewform.tag.spread import Spread, spread
+from fewform.tag.spread import Spread
 from fewform.words.space import WordSpace
 
 # Links add nothing to a dictionary that covers this share of the tokens.
@@ -124,15 +125,15 @@ class _Ballot:
 
 
 def spread_votes(
-    space: WordSpace, evidence: Evidence, knowledge: Knowledge, workers: int | None
+    space: WordSpace, evidence: Evidence, knowledge: Knowledge, spread: Callable[[Evidence], Spread]
 ) -> Spread:
     covered = space.lexicon.counts[evidence.examples].sum() / space.lexicon.counts.sum()
     if knowledge.dictionary and covered > _FULL_DICTIONARY:
-        first = spread(space, evidence, workers)
+        first = spread(evidence)
         return replace(first, unvoted=first.scores)
     ballot = _Ballot.of(space, evidence, knowledge)
     widened = _with_surest_words(evidence, ballot)
-    first = spread(space, widened, workers)
+    first = spread(widened)
     # With no examples, the spread's labels are unnamed groups, which say nothing of these.
     chances = softmax(first.scores * bool(len(widened.examples)))
     offsets = ballot.bias + _SPREAD_WEIGHT * np.log(chances + _SPREAD_FLOOR)

@@ -9,9 +9,10 @@ from scipy import sparse
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.corpus import Vocabulary
+from fewform.data.shapes import Shape, shape_of
 from fewform.runtime.matrices import Sparse
 from fewform.words.neighbours import Neighbours
-from fewform.words.spelling import Shape, Spellings, shape_of
+from fewform.words.spelling import Spellings
 
 AFFIXES = (*(f"prefix{n}" for n in range(1, 6)), *(f"suffix{n}" for n in range(1, 5)))
 

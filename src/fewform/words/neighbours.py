@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from scipy import sparse
 
 from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.corpus import Corpus, shares
+from fewform.data.privacy import COMMON
 from fewform.runtime.matrices import Sparse, one_hot, with_boundary
 
 Neighbours = dict[int, Sparse]
 """For the offsets ±1 and ±2, how often each word stands that far from each word."""
 
 _TOKENS_AT_ONCE = 4_000_000
-_COMMON = 5
 
 
 def following(corpus: Corpus, distance: int) -> Sparse:
@@ -43,12 +44,21 @@ def neighbours_of(corpus: Corpus) -> Neighbours:
     return after | {-distance: counts.T.tocsr() for distance, counts in after.items()}
 
 
+def rare_pairs(beside: Sparse, counts: Longs) -> Sparse:
+    """The cells in which both words are rare. A model must not tell which these are.
+
+    Otherwise one could follow rare words from each to the next, and read sentences back.
+    """
+    is_rare = sparse.diags_array(np.append(counts < COMMON, False).astype(np.float32))
+    return sparse.csr_array(is_rare @ beside @ is_rare)
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """The words next to each word, in a form that a model may keep.
 
-    A rare neighbour is counted under its class. Otherwise one could follow rare words from each to
-    the next, and read sentences back.
+    A rare neighbour of a common word is counted under its class. All rare neighbours of rare words
+    are counted in one more column.
     """
 
     pools: Ids
@@ -59,20 +69,31 @@ class Surroundings:
 
     @classmethod
     def of(cls, neighbours: Neighbours, counts: Longs, classes: Ids) -> "Surroundings":
-        common = int(np.sum(counts >= _COMMON))
+        common = int(np.sum(counts >= COMMON))
         pools = np.concatenate([np.arange(common), common + classes[common:]])
         pools = np.append(pools, pools.max() + 1).astype(np.int32)
-        sides = {offset: neighbours[offset] @ one_hot(pools) for offset in (-1, 1)}
-        for side in sides.values():
-            side.sort_indices()  # The order of a product's entries would give the words away.
+        sides = {}
+        for offset in -1, 1:
+            hidden = rare_pairs(neighbours[offset], counts)
+            shown = (neighbours[offset] - hidden) @ one_hot(pools)
+            sides[offset] = sparse.hstack(
+                [shown, sparse.csr_array(hidden.sum(axis=1)[:, None])], "csr"
+            )
+            sides[offset].sort_indices()  # The order of a product's entries would give words away.
         return cls(pools, counts, sides)
 
     def pooled(self, features: Floats) -> Floats:
         """Columns × features, from words × features. The boundary has a feature of its own."""
+        return np.asarray(self._members @ with_boundary(features))
+
+    @cached_property
+    def _members(self) -> Sparse:
+        """Columns × words: each word's share of the column."""
         members = one_hot(self.pools)
         members.data[:-1] = self.counts
-        sums = members.T @ with_boundary(features)
-        return np.asarray(sums / np.maximum(members.sum(axis=0), 1)[:, None])
+        in_rare_pairs: Any = self.sides[-1][:, [-1]] + self.sides[1][:, [-1]]
+        members = sparse.hstack([members, in_rare_pairs], "csr")
+        return sparse.csr_array((members / np.maximum(members.sum(axis=0), 1)).T)
 
     def to_stored(self) -> dict[str, NDArray[Any]]:
         both = sparse.vstack([self.sides[-1], self.sides[1]], "csr")
@@ -89,6 +110,6 @@ class Surroundings:
         if pools.shape != (size,) or not 0 <= pools.min() <= pools.max() < size + 1000:
             raise ValueError("the neighbours do not fit the words")
         parts = arrays["times"], arrays["columns"], arrays["rows"]
-        both = sparse.csr_array(parts, (2 * size, int(pools.max()) + 1))
+        both = sparse.csr_array(parts, (2 * size, int(pools.max()) + 2))
         both.check_format(full_check=True)
         return cls(pools, counts, {-1: both[:size], 1: both[size:]})

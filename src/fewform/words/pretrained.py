@@ -16,15 +16,13 @@ _FEW_TOKENS = 0.5
 
 def pretrained_vectors(
     corpus: Corpus, vectors: FilePath | None, encoder: str | None, seed: int
-) -> Floats | None:
+) -> Floats:
     """Words × dimensions, of length 1 or, for a word that neither knows, 0."""
     parts = [] if vectors is None else [_from_file(corpus, vectors)]
     if encoder is not None:
         from fewform.words.encoder import encoded
 
         parts.append(encoded(corpus, encoder, seed))
-    if not parts:
-        return None
     found = np.hstack(list(map(unit_rows, parts)))
     is_known = found.any(axis=1, keepdims=True)
     weights = (corpus.counts[:, None] ** 0.3 * is_known).astype(np.float32)

@@ -11,19 +11,19 @@ from scipy import sparse
 
 from fewform.data.arrays import Floats, Ids
 from fewform.data.corpus import Corpus
+from fewform.data.shapes import Shape
+from fewform.data.vectors import WordVectors, as_bytes, from_bytes
 from fewform.runtime import progress
 from fewform.runtime.matrices import Sparse, one_hot
 from fewform.words.clusters import clusterings
 from fewform.words.lexicon import Lexicon, inner_counts, written_shapes
 from fewform.words.neighbours import Surroundings, neighbours_of
-from fewform.words.spelling import Shape
 from fewform.words.traits import word_traits
 from fewform.words.vectors import word_views
 
 PRETRAINED = "pretrained"
 
 _CLASS_COUNTS = (96, 64, 48, 32, 24, 16)
-_BYTE_SCALE = 127
 
 
 @dataclass(frozen=True)
@@ -60,21 +60,27 @@ class WordSpace:
                 Surroundings.of(neighbours, corpus.counts, by_size[96]),
                 np.array(found),
                 named,
-                np.hstack([np.rint(view * _BYTE_SCALE).astype(np.int8) for view in views.values()]),
+                np.hstack([as_bytes(view) for view in views.values()]),
                 {name: view.shape[1] for name, view in views.items()},
                 word_traits(corpus, lexicon, neighbours, classes),
             )
 
-    def with_pretrained(self, vectors: Floats | None) -> "WordSpace":
+    def with_pretrained(self, vectors: WordVectors | None) -> "WordSpace":
         """With these as its last view, in place of any that it had."""
         widths = {name: width for name, width in self.view_widths.items() if name != PRETRAINED}
         if vectors is None and widths == self.view_widths:
             return self
         views = self.view_bytes[:, : sum(widths.values())]
         if vectors is not None:
-            views = np.hstack([views, np.rint(vectors * _BYTE_SCALE).astype(np.int8)])
-            widths[PRETRAINED] = vectors.shape[1]
+            views = np.hstack([views, as_bytes(vectors.of(self.lexicon.words))])
+            widths[PRETRAINED] = vectors.table.shape[1]
         return replace(self, view_bytes=views, view_widths=widths)
+
+    @property
+    def pretrained(self) -> WordVectors | None:
+        if PRETRAINED not in self.view_widths:
+            return None
+        return WordVectors(self.lexicon.words, self.view_bytes[:, self.columns[PRETRAINED]])
 
     @cached_property
     def classes(self) -> Sparse:
@@ -83,7 +89,7 @@ class WordSpace:
 
     @cached_property
     def vectors(self) -> Floats:
-        return np.multiply(self.view_bytes, np.float32(1 / _BYTE_SCALE))
+        return from_bytes(self.view_bytes)
 
     @cached_property
     def columns(self) -> dict[str, slice]:
@@ -121,7 +127,9 @@ class WordSpace:
             0 < size <= len(words)
             and counts.min() > 0
             and all(arrays[name].shape == (size,) for name in ("shapes", "inner_counts", "groups"))
-            and arrays["clusters"].shape[1:] == arrays["traits"].shape[1:] == (size,)
+            and arrays["inner_counts"].min() >= 0
+            and arrays["clusters"].shape == (len(_CLASS_COUNTS), size)
+            and arrays["traits"].shape[1:] == (size,)
             and arrays["views"].shape == (size, sum(widths.values()))
             and all(
                 0 <= arrays[name].min() <= arrays[name].max() < 1000

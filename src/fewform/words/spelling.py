@@ -8,8 +8,7 @@ import numpy as np
 
 from fewform.data.arrays import Ids
 from fewform.data.forms import folded
-from fewform.data.shapes import Shape as Shape
-from fewform.data.shapes import shape_of as shape_of
+from fewform.data.shapes import Shape, shape_of
 
 
 class Spellings:

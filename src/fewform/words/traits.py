@@ -4,10 +4,10 @@ import numpy as np
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.data.corpus import Corpus
+from fewform.data.shapes import Shape
 from fewform.runtime.matrices import Sparse
 from fewform.words.lexicon import INITIAL, Lexicon
 from fewform.words.neighbours import Neighbours
-from fewform.words.spelling import Shape
 
 RARE_COUNT = 2
 _BURST_WINDOW = 200

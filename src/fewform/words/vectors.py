@@ -5,9 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
-from fewform.runtime.matrices import Sparse, leading_eigenvectors, one_hot, unit_rows, with_boundary
+from fewform.runtime.matrices import (
+    Sparse,
+    dense,
+    leading_eigenvectors,
+    one_hot,
+    unit_rows,
+    with_boundary,
+)
 from fewform.words.lexicon import Lexicon
-from fewform.words.neighbours import Neighbours
+from fewform.words.neighbours import Neighbours, rare_pairs
 
 _DIMENSIONS = 32
 _JOINT_DIMENSIONS = 24
@@ -68,7 +75,7 @@ class _Space:
         roots = []
         for offset, neighbours in self.neighbours.items():
             classes, weight = (near, 1) if abs(offset) == 1 else (far, _FAR_WEIGHT)
-            sums = (neighbours @ one_hot(np.append(classes, classes.max() + 1))).toarray()[:-1]
+            sums = self.summed(neighbours, one_hot(np.append(classes, classes.max() + 1)))
             roots.append(weight * np.sqrt(self.steadied(sums, self.counts)))
         vectors, variances = self.principal(np.hstack(roots), _DIMENSIONS, power=0.5)
         # Part of the way to whitening, so that the first few directions do not decide alone.
@@ -80,8 +87,22 @@ class _Space:
         for offset in (-1, 1):
             neighbours = self.neighbours[offset].sqrt()
             totals: Floats = neighbours.sum(axis=1)[:-1, None]
-            sides.append(self.centred(self.steadied((neighbours @ padded)[:-1], totals)))
+            sides.append(self.centred(self.steadied(self.summed(neighbours, padded), totals)))
         return unit_rows(np.hstack(sides))
+
+    def summed(self, neighbours: Sparse, features: "Floats | Sparse") -> Floats:
+        """Each word's sum over its neighbours. A rare pair adds only what is usual in its class.
+
+        A word seen once would otherwise keep its neighbour's very features, and so name it.
+        """
+        hidden = rare_pairs(neighbours, self.lexicon.counts)
+        times = hidden.sum(axis=1)[:-1, None]
+        by_class = dense(self.classes.T @ (hidden @ features)[:-1]) / (
+            self.classes.T @ times + 1e-6
+        )
+        sums = dense((neighbours - hidden) @ features)[:-1]
+        sums += times * (self.classes @ by_class)
+        return sums
 
     def steadied(self, sums: Floats, totals: Floats) -> Floats:
         """`sums / totals`, drawn toward what is typical of the word's classes."""

@@ -1,0 +1,146 @@
+"""Sparse features of tokens, as 64-bit keys: of each token's word, its neighbours, and pairs.
+
+All but the pairs belong to word types, so they are found once for each type. Saved models hold
+these keys, so a change to how any is made needs a new model format.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewform.data.arrays import Ids, Longs
+from fewform.data.forms import folded
+from fewform.data.shapes import outline
+from fewform.runtime.hashing import Keys
+from fewform.runtime.jit import kernel
+
+NO_KEY = 0
+"""In the column of a template that a word is too short for."""
+PLACES = (0, -1, 1, -2, 2)
+"""Where the words that give a token its features stand, from that token."""
+_END = 1 << 40
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Substring(NamedTuple):
+    """`word[start:end]`, if the word has `least` characters. Those of one kind share weights."""
+
+    kind: str
+    start: int
+    end: int
+    least: int = 0
+
+
+_WHOLE = Substring("word", 0, _END)
+_SUBSTRINGS = {
+    "folded": _WHOLE,
+    # A word without its ending is often another word, whose weights then serve both.
+    **{f"stem{size}": Substring("word", 0, -size, size + 1) for size in (1, 2, 3)},
+    **{f"suffix{size}": Substring(f"suffix{size}", -size, _END) for size in range(1, 6)},
+    **{f"prefix{size}": Substring(f"prefix{size}", 0, size) for size in range(1, 6)},
+    # Where suffixes pile up, the one that tells the label is seldom the last.
+    **{
+        f"inside{size}-{after}": Substring("inside", -size - after, -after, size + after + 1)
+        for size, reach in ((1, 3), (2, 5), (3, 5))
+        for after in range(1, reach + 1)
+    },
+}
+CLASSES = ("cluster0", "cluster1", "cluster2", "cluster3", "cluster4", "cluster5", "use", "count")
+"""What the training text says of a word, each as a small number."""
+_TEMPLATES = (*_SUBSTRINGS, "written", "outline", *CLASSES)
+_NEXT_TO_IT = [
+    "folded",
+    "outline",
+    "suffix1",
+    "suffix2",
+    "suffix3",
+    "cluster0",
+    "cluster3",
+    "cluster5",
+]
+COLUMNS = [
+    (place, template)
+    for place in PLACES
+    for template in (_TEMPLATES, _NEXT_TO_IT, ["folded"])[abs(place)]
+]
+"""Each has what a word gives the token from which it stands at that place."""
+PLACE_BOUNDS = np.cumsum([0, *(sum(own == place for own, _ in COLUMNS) for place in PLACES)])
+"""Where the columns of each of `PLACES` begin, and where the last end."""
+FOLDED = COLUMNS.index((0, "folded"))
+_SOURCES = np.array([_TEMPLATES.index(template) for _, template in COLUMNS])
+# A token's own substrings have their kinds in their keys. The other columns get these.
+_SALTS = np.array(
+    [zlib.crc32(f"{place} {name}".encode()) for place, name in COLUMNS],
+    np.uint64,
+)
+
+
+def _as_table(substrings: Sequence[Substring]) -> Longs:
+    return np.array([(zlib.crc32(kind.encode()), *rest) for kind, *rest in substrings], np.int64)
+
+
+_SUBSTRING_TABLE, _WHOLE_TABLE = _as_table(list(_SUBSTRINGS.values())), _as_table([_WHOLE])
+
+
+def word_keys(words: Sequence[str], classes: Ids) -> Keys:
+    """Words × `COLUMNS`, from words × `CLASSES`."""
+    substrings = _substring_keys(list(map(folded, words)), _SUBSTRING_TABLE)
+    wholes = string_keys([*words, *map(outline, words)]).reshape(2, -1).T
+    keys = np.hstack([substrings, wholes, classes.astype(np.uint64)]).take(_SOURCES, axis=1)
+    keys[:, len(_SUBSTRINGS) :] = joined(keys[:, len(_SUBSTRINGS) :], _SALTS[len(_SUBSTRINGS) :])
+    return keys
+
+
+def string_keys(strings: Sequence[str]) -> Keys:
+    return _substring_keys(strings, _WHOLE_TABLE)[:, 0]
+
+
+def joined(first: Keys, second: Keys) -> Keys:
+    """One key for each pair of keys, in their order."""
+    mixed = (first + _MIX) * _MIX
+    return np.asarray(((mixed ^ mixed >> np.uint64(29)) + second) * _MIX)
+
+
+def windows(rows: Ids, bounds: Longs, boundary: int) -> Ids:
+    """Tokens × `PLACES`: the row of the word there, or `boundary` past the sequence's edge."""
+    reach, lengths = max(PLACES), bounds[1:] - bounds[:-1]
+    places = np.arange(len(rows)) + np.arange(reach, reach * len(bounds), reach).repeat(lengths)
+    stream = np.full(len(rows) + reach * len(bounds), boundary, np.int32)
+    stream[places] = rows
+    return stream[places[:, None] + PLACES]
+
+
+def pair_keys(words: Keys, guesses: Keys, windows: Ids) -> Keys:
+    """Tokens × 4: the word with the word before, the word after, and the guess for each.
+
+    `words` and `guesses` have a key for each row that `windows` names.
+    """
+    beside = windows[:, 1:3]
+    seconds = np.hstack([words[beside], guesses[beside]])
+    seconds += np.arange(seconds.shape[1], dtype=np.uint64)
+    return joined(words[windows[:, :1]], seconds)
+
+
+def _substring_keys(words: Sequence[str], table: Longs) -> Keys:
+    text = bytearray("".join(words).encode("utf-32-le", "surrogatepass"))
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    keys = np.zeros((len(words), len(table)), np.uint64)
+    _hash(np.frombuffer(text, np.uint32), lengths, table, keys)
+    return keys
+
+
+@kernel
+def _hash(codes: Ids, lengths: Longs, table: Longs, keys: Keys) -> None:
+    first = 0
+    for word in range(len(lengths)):
+        length = lengths[word]
+        for column in range(len(table)):
+            key, start, end = np.uint64(table[column, 0]), table[column, 1], table[column, 2]
+            if length >= table[column, 3]:
+                start = max(length + start, 0) if start < 0 else start
+                for i in range(start, length + end if end < 0 else min(end, length)):
+                    key = (key ^ key >> np.uint64(29)) * _MIX + np.uint64(codes[first + i])
+                keys[word, column] = key
+        first += length
