@@ -12,6 +12,8 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 Table = Iterator[list[str]]
 """Its first row is its header. An empty row begins another table."""
@@ -35,6 +37,12 @@ def row(name: str, shares: Iterable[float]) -> list[str]:
     """Percentages, and their mean."""
     shares = list(shares)
     return [name, *(f"{100 * share:.1f}" for share in (*shares, mean(shares)))]
+
+
+def calibration_error(confidences: np.ndarray, is_right: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, in ten equal bins."""
+    gaps = np.bincount(np.minimum(10 * confidences, 9).astype(int), confidences - is_right)
+    return np.abs(gaps).sum() / len(confidences)
 
 
 def compared(name: str, own: float, other: float) -> list[str]:

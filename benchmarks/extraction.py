@@ -161,12 +161,13 @@ def speed(data: Path, split: str) -> Table:
     from fewform.fields.fit import Fit
     from fewform.fields.text import Text
     from fewform.formats import evidence as evidence_format
+    from fewform.model.inputs import read_corpus
 
     folder = data / "fields/headers"
     yield ["headers, one core", "fewform, s", "peer, s", "speed-up"]
     with one_core() as scratch:
         model, gold = fitted(folder), records(folder / split)
-        corpus = model.read_corpus(text_of(folder))[0]
+        corpus = read_corpus(text_of(folder), model.tokenizer)[0]
         knowledge = evidence_format.load(folder / "prototypes.txt", None, None)[0]
         fit = Fit(Text(corpus, knowledge, evidence.Steps(), 0), evidence.States(model.labels_, 0))
         with mock.patch.object(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from accuracy import sets_in, text_of, words_in
-from common import Table, row
+from common import Table, calibration_error, row
 
 from fewform import Tagger, TextFile, score_tags
 from fewform.data.forms import canonical
@@ -39,7 +39,7 @@ def more_evidence(data: Path, split: str) -> Table:
                 yield score(tagger)
         labelled = folder / "labeled-1000.tsv"
         yield score(tagger.relearn(prototypes=folder / "prototypes.txt", labeled=labelled))
-        yield score(tagger.relearn(labeled=labelled))
+        yield score(tagger.relearn(prototypes={}, labeled=labelled))
 
     folders = sets_in(data)
     yield ["", *(folder.name for folder in folders), "mean"]
@@ -64,8 +64,7 @@ def confidence(data: Path, split: str) -> Table:
         right.append(
             np.concatenate([s.labels for s in tagged]) == np.concatenate([s.labels for s in gold])
         )
-        gaps = np.bincount(np.minimum(10 * sure[-1], 9).astype(int), sure[-1] - right[-1])
-        errors.append(np.abs(gaps).sum() / len(sure[-1]))
+        errors.append(calibration_error(sure[-1], right[-1]))
     sure, right = np.concatenate(sure), np.concatenate(right)
     yield ["confidence", "share of tokens", "mean confidence", "accuracy"]
     for band, least in enumerate(BANDS, 1):

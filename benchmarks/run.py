@@ -16,6 +16,8 @@ from fewform import InputWarning
 TABLES = {
     "tagger": "accuracy.default_method",
     "tagger-refining": "refining.more_evidence",
+    "tagger-labelled": "labelled.accuracy",
+    "tagger-labelled-speed": "labelled.speed",
     "tagger-confidence": "refining.confidence",
     "tagger-raw": "accuracy.raw_text",
     "tagger-speed": "speed.tagger",
