@@ -28,12 +28,18 @@ from fewform.segment.model import THRESHOLD
 
 # The weights ship with fewform, so data that is for non-commercial use only stays out.
 NOT_FITTED = {"tsez"}
+# One network guesses from the strings alone, and one decides after the lattice.
 ROUNDS = 2
 UNITS = 24
 STEPS = 600
+# How many gaps a step draws from each list.
 GAPS_A_LIST = 40
-NOISE = 0.08
+RATE = 0.02
+# With so few languages, only strong decay keeps the weights fit for another one.
 DECAY = 0.4
+# Noise that a list's gaps share keeps the network from knowing a language by its means. It is in
+# standard deviations of each feature.
+NOISE = 0.12
 
 
 @dataclass
@@ -88,16 +94,23 @@ def fit(exercises: list[Exercise], seed: int) -> Network:
     names = {"pairs": list(exercises[0].found), "words": [], "labels": ["constant"]}
     drawn = [e for e in exercises for _ in range(e.weight)]
 
+    means = np.mean([e.taught.mean(axis=0) for e in drawn], axis=0)
+    spreads = np.sqrt(np.mean([np.square(e.taught - means).mean(axis=0) for e in drawn], axis=0))
+
     def batch(step: int) -> fitting.Batch:
         rows = [random.integers(len(e.truth), size=GAPS_A_LIST) for e in drawn]
         values = np.array([e.taught[own] for e, own in zip(drawn, rows, strict=True)])
         truth = np.concatenate([e.truth[own] for e, own in zip(drawn, rows, strict=True)])
-        # Noise that a list's gaps share keeps the network from knowing a language by its means.
+        values = (values - means) / spreads
         values += NOISE * random.standard_normal((len(drawn), 1, values.shape[2]), np.float32)
         found = dict(enumerate(values.reshape(len(truth), -1).T))
         return features.stacked(found), lambda scores: (expit(scores) - truth) / len(truth)
 
-    return fitting.fit_network(names, UNITS, STEPS, batch, random, 0.02, DECAY)
+    network = fitting.fit_network(names, UNITS, STEPS, batch, random, RATE, DECAY)
+    # From here on it takes the features as they are.
+    network.weights["pairs"] /= spreads[:, None]
+    network.weights["labels"] -= means @ network.weights["pairs"]
+    return network
 
 
 def fit_rounds(exercises: list[Exercise], left_out: bool) -> list[Network]:

@@ -21,9 +21,9 @@ from fewform.runtime.parallel import ordered_map
 
 Rows = slice | Ids
 
-# A block is one task for a thread. Its features fit in the processor's second cache.
+# A block is one task for a thread, and bounds the memory that its features take.
 _PAIRS_IN_A_BLOCK = 20_000
-# A tile's features stay in the first cache while all the units read them.
+# A tile's features stay in the processor's cache while all the units read them.
 _WORDS_IN_A_TILE = 384
 
 

@@ -17,7 +17,6 @@ WORD = "word"
 JOINER = "+"
 
 _NAMES = {name: kind for kind in (*KINDS, WORD) for name in (kind, kind + "s", kind + "es")}
-_SHORTEST_REST = 3
 
 
 def labelled_cuts(words: Iterable[Segmented]) -> dict[str, Cuts]:
@@ -63,21 +62,23 @@ class Evidence:
                 given[[start + cut for cut in cuts]] = 1
         return given[letters.gaps.places]
 
-    def told(self, letters: Letters) -> Floats:
+    def votes(self, letters: Letters) -> Floats:
         """1 at a gap that splits a known morph off its word's edge, and -1 inside a known stem."""
         gaps = letters.gaps
-        told = np.zeros(len(gaps.words), np.float32)
+        votes = np.zeros(len(gaps.words), np.float32)
         for kind, morphs in self.known.items():
-            left, right = letters.parts_in(KeyTable(Letters.of(morphs).word_keys), gaps)
+            table = KeyTable(Letters.of(morphs).word_keys)
+            left, right = letters.parts_in(table, gaps)
             if kind == "stem":
                 ends = np.zeros(len(letters.lengths), np.int64)
                 ends[gaps.words[left >= 0]] = gaps.before[left >= 0]
-                is_stem = KeyTable(Letters.of(morphs).word_keys).find(letters.word_keys) >= 0
+                is_stem = table.find(letters.word_keys) >= 0
                 ends[is_stem] = letters.lengths[is_stem]
-                told += gaps.before == ends[gaps.words]
-                told -= 2 * (gaps.before < ends[gaps.words])
+                votes += gaps.before == ends[gaps.words]
+                # This outweighs an affix that seems to begin there.
+                votes -= 2 * (gaps.before < ends[gaps.words])
             elif kind == "prefix":
-                told += (left >= 0) & (gaps.after >= _SHORTEST_REST)
+                votes += left >= 0
             else:
-                told += (right >= 0) & (gaps.before >= _SHORTEST_REST)
-        return told.clip(-1, 1)
+                votes += right >= 0
+        return votes.clip(-1, 1)

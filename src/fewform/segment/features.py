@@ -1,13 +1,15 @@
 """What the networks are shown of each gap. The features mean the same in every language.
 
-After any change here or to the lattice, `benchmarks/tune_segmenter.py` must fit the networks again.
+They need no scale or offset of their own: fitting standardises them, and folds that into the
+weights. After any change here or to the lattice, `benchmarks/tune_segmenter.py` must fit the
+networks again.
 """
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.nn.network import Network
@@ -17,11 +19,17 @@ from fewform.segment.letters import ALL, Letters
 
 Features = dict[str, NDArray[Any]]
 
-_CONTEXTS = [
-    *((0, ALL), (ALL, 0), (1, 1), (2, 0), (0, 2), (3, 0), (0, 3)),
-    *((2, 2), (5, 0), (0, 5), (1, ALL), (ALL, 1)),
-]
-_FARTHEST = 12
+# How many characters before and after a gap make the contexts in which it is compared with others.
+_CONTEXTS = [(0, ALL), (ALL, 0), (1, 1), (2, 0), (0, 2), (3, 0), (0, 3)]
+_WIDER_CONTEXTS = [(2, 2), (5, 0), (0, 5), (1, ALL), (ALL, 1)]
+# The networks met no list much smaller than this, so a smaller one is shown as this long.
+_FEWEST_WORDS = 300
+SUREST = 6.0
+"""Log odds are kept within this, so that no one guess outweighs all else, or overflows."""
+# The lattice's second run weighs each gap's own log odds and each context's. They say much the
+# same, so neither counts in full.
+_OWN_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.25
 
 
 def stacked(features: Features) -> dict[str, Floats]:
@@ -41,19 +49,19 @@ def scores(network: Network, features: Features) -> Floats:
 def first_features(letters: Letters, counts: Longs, chances: Doubles) -> Features:
     """What the list's strings say by themselves."""
     gaps, mean_length = letters.gaps, letters.lengths.mean()
-    everywhere, frequency = np.ones(len(gaps.words), np.float32), np.log(np.maximum(counts, 1)) / 2
+    frequency = np.log(np.maximum(counts, 1))
     frequency -= frequency.mean()
     features: Features = {
-        "length": 2 * np.log(letters.lengths / mean_length)[gaps.words],
-        "mean length": everywhere * 2 * np.log(mean_length / 8),
-        "words": everywhere * np.log(max(len(counts), 300) / 1e4),
+        "length": np.log(letters.lengths / mean_length)[gaps.words],
+        "mean length": np.full(len(gaps.words), np.log(mean_length)),
+        "words": np.full(len(gaps.words), np.log(max(len(counts), _FEWEST_WORDS))),
         "frequency": frequency[gaps.words],
         "pair": (chances[1] - chances[0])[gaps.places],
         "triple": (chances[2] - chances[1])[gaps.places],
     }
     parts = letters.parts_in(KeyTable(letters.word_keys), gaps)
     for side, sizes, words in zip(("left", "right"), gaps[2:], parts, strict=True):
-        found = _side(letters, side == "left", np.minimum(sizes, _FARTHEST), words >= 0)
+        found = _side(letters, side == "left", sizes, words >= 0)
         found["frequency"] = (words >= 0) * (frequency[words] - frequency[gaps.words])
         features |= {f"{side} {name}": values for name, values in found.items()}
     return features
@@ -83,10 +91,10 @@ def _side(letters: Letters, is_left: bool, sizes: Longs, is_word: NDArray[np.boo
     with_words, by_chance = (_of_others(partners, values) for values in (is_word, usual(is_word)))
     short = [branching(reach)[0] for reach in (2, 3)]
     return {
-        "size": np.log(sizes) - 1,
+        "size": np.log(sizes),
         **{f"size {size}": sizes == size for size in (1, 2, 3)},
         "is a word": is_word,
-        "is a long word": is_word * np.minimum(sizes - 1, 4) / 2,
+        "is a long word": is_word * (sizes - 1),
         "shorter is a word": _beside(letters, is_word, inward),
         "longer is a word": _beside(letters, is_word, -inward),
         "entropy": entropy,
@@ -95,13 +103,14 @@ def _side(letters: Letters, is_left: bool, sizes: Longs, is_word: NDArray[np.boo
         "longer's entropy": _beside(letters, entropy, -inward),
         "entropy of 2": short[0] - short[0].mean(),
         "entropy of 3": short[1] - short[1].mean(),
-        "count": np.log(common) / 3,
-        "count for its size": (np.log(common) - usual(np.log(common))) / 2,
-        "surprise": surprise / 2,
-        "shorter's surprise": _beside(letters, surprise / 2, inward),
+        "count": np.log(common),
+        "count for its size": np.log(common) - usual(np.log(common)),
+        "surprise": surprise,
+        "shorter's surprise": _beside(letters, surprise, inward),
+        # Half a word on both sides is Jeffreys' prior.
         "partner takes words": np.log((with_words + 0.5) / (by_chance + 0.5)),
-        "partner's words": np.log1p(with_words) / 2,
-        "partner's entropies": 2 * _others_mean(partners, entropy - usual(entropy), 0.0, 2.0),
+        "partner's words": np.log1p(with_words),
+        "partner's entropies": _others_mean(partners, entropy - usual(entropy), 0.0),
     }
 
 
@@ -109,11 +118,11 @@ def second_features(
     first: Features, letters: Letters, lattice: Lattice, log_odds: Floats
 ) -> Features:
     """What the guesses for all the other words say about each gap."""
-    log_odds = log_odds.clip(-5.8, 5.8)
-    cuts = lattice.cuts(0.8 * log_odds + 0.2)
+    log_odds = log_odds.clip(-SUREST, SUREST)
+    cuts = lattice.cuts(log_odds)
     # The lattice runs again, told how often it cut in the same contexts of other words.
-    pooled = _pooled(letters, cuts.sum(axis=(1, 2)), _CONTEXTS[:7])
-    cuts = lattice.cuts(0.55 * log_odds + 0.22 * np.sum(pooled, axis=0) + 0.2)
+    pooled = _pooled(letters, cuts.sum(axis=(1, 2)), _CONTEXTS)
+    cuts = lattice.cuts(_OWN_WEIGHT * log_odds + _CONTEXT_WEIGHT * np.sum(pooled, axis=0))
     guesses = {"guess": expit(log_odds), "lattice": cuts.sum(axis=(1, 2))}
     by_kind = {
         "lattice": guesses["lattice"],
@@ -123,40 +132,41 @@ def second_features(
         "before a further stem": cuts[:, STEM:, STEM].sum(axis=1),
     }
     prefixing = by_kind["after a prefix"].sum() / (by_kind["lattice"].sum() + 1e-9)
-    features = first | {"guess": log_odds / 2, "prefixing": np.full(len(cuts), 3 * prefixing - 1)}
-    features |= {name: _logit(values, 0.002) / 3 + 1 for name, values in by_kind.items()}
+    features = first | {"guess": log_odds, "prefixing": np.full(len(cuts), prefixing)}
+    features |= {name: _logit(values) for name, values in by_kind.items()}
     for name, chances in guesses.items():
-        features[f"{name} before"], features[f"{name} after"] = (
-            2 * _beside(letters, chances, step) for step in (1, -1)
-        )
-        contexts = _CONTEXTS if name == "guess" else _CONTEXTS[:7]
+        features[f"{name} before"] = _beside(letters, chances, 1)
+        features[f"{name} after"] = _beside(letters, chances, -1)
+        contexts = _CONTEXTS + _WIDER_CONTEXTS if name == "guess" else _CONTEXTS
         for (left, right), odds in zip(contexts, _pooled(letters, chances, contexts), strict=True):
-            features[f"{name} in {left}:{right}"] = odds / 2
+            features[f"{name} in {left}:{right}"] = odds
     return features
 
 
 def _pooled(letters: Letters, chances: Floats, contexts: list[tuple[int, int]]) -> list[Floats]:
     """For each context, the log odds of a cut at the other gaps that share it, over the usual."""
-    mean = float(chances.mean().clip(0.02, 0.98))
-    means = [_others_mean(letters.groups(*context), chances, mean, 0.7) for context in contexts]
-    return [_logit(own, 0.015) - float(logit(mean)) for own in means]
+    usual = chances.mean(keepdims=True)
+    means = (_others_mean(letters.groups(*context), chances, usual.item()) for context in contexts)
+    return [_logit(own) - _logit(usual) for own in means]
 
 
-def _logit(chances: Floats, margin: float) -> Floats:
+def _logit(chances: Floats) -> Floats:
+    margin = float(expit(-SUREST))
     chances = chances.clip(margin, 1 - margin)
     return np.asarray(np.log(chances / (1 - chances)))
 
 
 def _beside(letters: Letters, values: NDArray[Any], step: int) -> NDArray[Any]:
     """The value `step` gaps earlier, or 0 at the word's edge."""
-    return np.asarray(np.roll(values, step) * (letters.gaps[2 if step > 0 else 3] > 1))
+    room = letters.gaps.before if step > 0 else letters.gaps.after
+    return np.asarray(np.roll(values, step) * (room > 1))
 
 
 def _of_others(groups: Ids, values: NDArray[Any]) -> Doubles:
     return np.asarray(np.bincount(groups, values)[groups] - values)
 
 
-def _others_mean(groups: Ids, values: NDArray[Any], prior: float, strength: float) -> Floats:
-    others = np.bincount(groups)[groups] - 1
-    means = (_of_others(groups, values) + strength * prior) / (others + strength)
+def _others_mean(groups: Ids, values: NDArray[Any], prior: float) -> Floats:
+    """The mean over each gap's group, in which the prior takes the place of its own value."""
+    means = (_of_others(groups, values) + prior) / np.bincount(groups)[groups]
     return np.asarray(means, np.float32)

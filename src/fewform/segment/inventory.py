@@ -13,12 +13,32 @@ from fewform.segment.evidence import JOINER, Evidence
 from fewform.segment.letters import Letters, form_of
 from fewform.segment.model import CUT, SegmentModel
 
+# Morphs are counted in the first so many words, which bounds the time to open a model.
 _COUNTED_WORDS = 20_000
+# A morph's score as a stem gains this for each character, and loses the log of its count.
+_STEM_SCORE_A_CHARACTER = 0.7
+# Any morph with this score is a stem, so that a compound has several.
+_SURE_STEM = 1.0
+# What the user's word adds to the score or takes from it: more than length or count can.
+_KNOWN_KIND = 20
+# How many words are shown with a morph.
 _EXAMPLES = 5
+
+# Questions are picked among the first so many words, so that the next comes without a wait.
 _CANDIDATES = 8000
+# An answer teaches about the gaps that have one of these contexts in common with its own.
 _CONTEXTS = [(1, 1), (2, 1), (1, 2), (3, 0), (0, 3)]
+# The share of a context's worth that is left each time that a labelled or picked word has it.
 _SETTLED = 0.3
+# How many words are shown with a question, at most.
+_SIMILAR_WORDS = 7
+# One for each digit key.
 _CHOICES = 9
+# A choice differs from the guess in at most so many of so many of its least sure gaps.
+_MOST_FLIPS = 3
+_UNSURE_GAPS = 6
+# Of equally likely choices, that with fewer differences comes first.
+_COST_OF_A_FLIP = 0.01
 
 
 class Inventory:
@@ -32,7 +52,7 @@ class Inventory:
         if len(morphs) == 1:
             return ["stem"]
         scores = list(map(self._score, morphs))
-        least = min(max(scores), 1.0)
+        least = min(max(scores), _SURE_STEM)
         kinds, other = [], "prefix"
         for score in scores:
             other = "suffix" if score >= least else other
@@ -41,8 +61,8 @@ class Inventory:
 
     def _score(self, morph: str) -> float:
         form = form_of(morph)[0]
-        told = {"stem": 20, None: 0}.get(self._known.get(form), -20)
-        return 0.7 * len(form) - math.log(1 + self._counts[form]) + told
+        known = {"stem": _KNOWN_KIND, None: 0}.get(self._known.get(form), -_KNOWN_KIND)
+        return _STEM_SCORE_A_CHARACTER * len(form) - math.log(1 + self._counts[form]) + known
 
     def analyses(self, words: Sequence[str]) -> list[Analysis]:
         morphs, verdicts = self._model.split_with_verdicts(words)
@@ -91,7 +111,8 @@ def suggestions(
         own, is_open[best] = np.flatnonzero(gaps.words == best), False
         worth[groups[:, own]] *= _SETTLED
         alike = np.isin(groups[-1], groups[-1, own[doubt[own].argsort()[-1:]]])
-        similar = [words[row] for row in np.unique(gaps.words[alike])[:7].tolist() if row != best]
+        rows = np.unique(gaps.words[alike])[:_SIMILAR_WORDS].tolist()
+        similar = [words[row] for row in rows if row != best]
         guess, count = JOINER.join(morphs[best]), int(model.counts[best])
         found.append(Suggestion(words[best], guess, round(float(sure[best]), 4), count, similar))
     return found
@@ -101,7 +122,9 @@ def choices(model: SegmentModel, word: str) -> list[str]:
     """The guess, and the segmentations that differ from it at its least sure gaps."""
     verdicts = model.split_with_verdicts([word])[1][1:-1].astype(int)
     cuts, margins = set(np.flatnonzero(verdicts >= CUT).tolist()), np.abs(verdicts % CUT - 50)
-    unsure = sorted(range(1, len(word)), key=margins.__getitem__)[:6]
-    flips = [set(gaps) for size in range(4) for gaps in combinations(unsure, size)]
-    flips.sort(key=lambda gaps: sum(math.atanh(margins[gap] / 51) + 0.01 for gap in gaps))
+    unsure = sorted(range(1, len(word)), key=margins.__getitem__)[:_UNSURE_GAPS]
+    flips = [set(gaps) for size in range(_MOST_FLIPS + 1) for gaps in combinations(unsure, size)]
+    # Half the log odds, from hundredths. Dividing by 51 keeps it finite.
+    costs = {gap: math.atanh(margins[gap] / 51) + _COST_OF_A_FLIP for gap in unsure}
+    flips.sort(key=lambda gaps: sum(costs[gap] for gap in gaps))
     return [JOINER.join(cut_at(word, sorted(cuts ^ gaps))) for gaps in flips[:_CHOICES]]

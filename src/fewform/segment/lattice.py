@@ -2,7 +2,7 @@
 
 A word is prefix* (stem suffix*)+. A morph with the expected count c among the other words weighs
 
-    [c² / ((c + d)(1 + c/s)) + θ·P₀] / (its kind's total + θ)
+    [c² / (c + d) + θ·P₀] / (its kind's total + θ)
 
 The discount d keeps chance repeats from becoming morphs. Each cut is weighed by a given score.
 """
@@ -21,12 +21,25 @@ from fewform.segment.letters import LONGEST_WORD, Letters
 
 PREFIX, STEM, SUFFIX, EDGE = range(4)
 
+# Passes over the list. The counts have nearly settled after these.
 _SWEEPS = 4
-_LONGEST_AFFIX, _SHORTEST_STEM = 4, 2
+# A longer morph can only be a stem.
+_LONGEST_AFFIX = 4
+# In P₀ a stem's length is Poisson with this mean.
 _MEAN_STEM = 8.0
-_MAY_FOLLOW = np.array([[1, 1, 0, 0], [0, 1, 1, 1], [0, 1, 1, 1], [1, 1, 0, 0]], np.float64)
-_FAVOURED = np.array([[1.27, 1, 1, 1], [1, 2, 1, 1], [1, 2, 1, 1], [1.27, 1, 1, 1]])
+# θ for affixes, which are a small closed class. For stems it is the number of words.
+_AFFIX_CONCENTRATION = 200.0
+# Chance repeats grow with the list, and so d grows by 1 for so many words, up to a limit.
+_WORDS_FOR_A_DISCOUNT = 1000
+_MOST_DISCOUNT = 8.0
+# A morph that the user gave counts as if this share of the words had it.
 _KNOWN_SHARE = 0.1
+# A character's chance backs off to the shorter context, which counts as so many sightings.
+_BACKOFF = 5
+# A smaller share of a count is dropped, which spares most of the writes to memory.
+_NEGLIGIBLE = 1e-6
+# Which kind may follow which, in the order PREFIX, STEM, SUFFIX, EDGE.
+_MAY_FOLLOW = np.array([[1, 1, 0, 0], [0, 1, 1, 1], [0, 1, 1, 1], [1, 1, 0, 0]], np.float64)
 
 
 def letter_chances(letters: Letters) -> Doubles:
@@ -38,8 +51,8 @@ def letter_chances(letters: Letters) -> Doubles:
         return np.asarray(np.bincount(numbers)[numbers] - 1)
 
     alone = (others(0, 1) + 1) / len(places)
-    second = (others(1, 1) + 5 * alone) / (others(1, 0) + 5)
-    third = (others(2, 1) + 10 * second) / (others(2, 0) + 10)
+    second = (others(1, 1) + _BACKOFF * alone) / (others(1, 0) + _BACKOFF)
+    third = (others(2, 1) + _BACKOFF * second) / (others(2, 0) + _BACKOFF)
     return np.log([alone * len(places) / letters.lengths.sum(), second, third])
 
 
@@ -56,12 +69,12 @@ class Lattice:
         chained += sums[2, ends] - sums[2, np.minimum(starts + 2, ends)]
         possible = np.arange(LONGEST_WORD + 1)
         by_length = possible * np.log(_MEAN_STEM) - _MEAN_STEM - gammaln(possible + 1)
-        self._strengths = np.array([200, 1.88 * size, 200])
-        self._limits = np.array([1.55 * size, 40, 1.55 * size])
-        self._discount = 8 * min(1, size / 8000)
-        affix = np.exp(alone - 0.27 * lengths) * (lengths <= _LONGEST_AFFIX)
-        stem = np.exp(by_length[lengths] + 0.59 * alone + 0.41 * chained)
-        self._priors = np.stack([affix, stem, affix], axis=1) * self._strengths
+        self._concentrations = np.array([_AFFIX_CONCENTRATION, size, _AFFIX_CONCENTRATION])
+        self._discount = min(size / _WORDS_FOR_A_DISCOUNT, _MOST_DISCOUNT)
+        affix = np.exp(alone) * (lengths <= _LONGEST_AFFIX)
+        # A stem's spelling has the geometric mean of its unigram and trigram chances.
+        stem = np.exp(by_length[lengths] + (alone + chained) / 2)
+        self._priors = np.stack([affix, stem, affix], axis=1) * self._concentrations
         if known:
             morphs = KeyTable(letters.keys(starts, ends))
             for kind, listed in known.items():
@@ -73,9 +86,10 @@ class Lattice:
         letters, spans = self._letters, self._letters.spans
         is_first, is_last = letters.codes[spans.starts - 1] == 0, letters.codes[spans.ends] == 0
         is_short = spans.ends - spans.starts <= _LONGEST_AFFIX
-        own = np.full((len(is_short), 3), 0.001, np.float32)
-        own[:, PREFIX] = 0.53 * (is_short & is_first & ~is_last)
-        own[:, SUFFIX] = 0.53 * (is_short & is_last & ~is_first)
+        # At first every short string at a word's edge counts as an affix.
+        own = np.zeros((len(is_short), 3), np.float32)
+        own[:, PREFIX] = is_short & is_first & ~is_last
+        own[:, SUFFIX] = is_short & is_last & ~is_first
         counts: Any = np.stack([np.bincount(spans.morphs, column) for column in own.T], axis=1)
         totals, moves = counts.sum(axis=0), _MAY_FOLLOW.copy()
         weights = letters.by_place(np.exp(scores, dtype=np.float64))
@@ -87,10 +101,9 @@ class Lattice:
                 spans.bounds,
                 spans.morphs,
                 weights,
-                chances * _FAVOURED,
+                chances,
                 self._priors,
-                self._strengths,
-                self._limits,
+                self._concentrations,
                 self._discount,
                 own,
                 counts,
@@ -111,8 +124,7 @@ def _sweep(
     cut_weights: Doubles,
     follows: Doubles,
     priors: Doubles,
-    strengths: Doubles,
-    limits: Doubles,
+    concentrations: Doubles,
     discount: float,
     own: Floats,
     counts: Doubles,
@@ -147,10 +159,10 @@ def _sweep(
                 morph = morphs[first + span]
                 for kind in range(3):
                     weight, prior = 0.0, priors[morph, kind]
-                    if prior > 0 and (kind != STEM or j - i >= min(_SHORTEST_STEM, length)):
+                    if prior > 0:
                         c = max(counts[morph, kind], 0.0)
-                        weight = c * c * limits[kind] / ((c + discount) * (limits[kind] + c))
-                        weight = (weight + prior) / (totals[kind] + strengths[kind])
+                        weight = c * c / (c + discount)
+                        weight = (weight + prior) / (totals[kind] + concentrations[kind])
                         ended[j, kind] += entered[i, kind] * weight
                     weights[span, kind] = weight
                 span += 1
@@ -166,8 +178,8 @@ def _sweep(
                     onward = weights[span, kind] * after[j, kind]
                     share = onward * entered[i, kind]
                     begun[i, kind] += onward
-                    own[first + span, kind] = share if share > 1e-6 else 0
-                    if share > 1e-6:
+                    own[first + span, kind] = share if share > _NEGLIGIBLE else 0
+                    if share > _NEGLIGIBLE:
                         counts[morphs[first + span], kind] += share
             for a in range(3):
                 totals[a] += begun[i, a] * entered[i, a]

@@ -22,12 +22,14 @@ from fewform.segment.student import Student
 Verdicts = NDArray[np.uint8]
 """For each place, `CUT` if a morph begins there, plus the chance of that in hundredths."""
 CUT = 128
-# F1 is highest at a cut-off of about half the F1.
+# A cut needs this chance. F1 is highest at a cut-off of about half the F1.
 THRESHOLD = 0.38
 
+# It bounds the memory that splitting a long list takes.
 _WORDS_AT_ONCE = 20_000
 # Numbers, addresses and the like stay whole.
 _NO_WORD = re.compile(r"[\W\d_]*|.*(?:@|://).*", re.S)
+_FIRST_DIACRITIC = 0x300
 _TEXT_ONLY = "a word must be a string with no NUL character or half of a surrogate pair."
 
 
@@ -73,8 +75,10 @@ class SegmentModel(store.Uncached):
                 cut_at(word, np.flatnonzero(is_cut[start : start + len(word)]).tolist())
                 for word, start in zip(words, starts, strict=False)
             ], verdicts
-        marked = np.insert(codes, np.flatnonzero(verdicts >= CUT), 1).tobytes().decode("utf-32-le")
-        return [word.split("\1") for word in marked.split("\0")[1:-1]], verdicts
+        separated = (
+            np.insert(codes, np.flatnonzero(verdicts >= CUT), 1).tobytes().decode("utf-32-le")
+        )
+        return [word.split("\1") for word in separated.split("\0")[1:-1]], verdicts
 
     def _judge(self, codes: Ids, words: Sequence[str]) -> Verdicts:
         letters, verdicts = Letters(codes), np.zeros(len(codes), np.uint8)
@@ -141,7 +145,7 @@ class SegmentModel(store.Uncached):
 
 def may_begin(codes: Ids) -> Flags:
     """No morph begins with an accent or a virama."""
-    if codes.max(initial=0) < 0x300:
+    if codes.max(initial=0) < _FIRST_DIACRITIC:
         return np.ones(len(codes), np.bool_)
     present = np.flatnonzero(np.bincount(codes)).tolist()
     return ~np.isin(codes, [code for code in present if combining(chr(code))])

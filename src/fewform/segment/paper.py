@@ -26,23 +26,29 @@ from fewform.segment.evidence import Evidence
 from fewform.segment.letters import LONGEST_WORD, Letters
 from fewform.segment.settings import SegmenterSettings
 
+# The paper's limits on a word's morphs, and the temperatures between which it anneals.
 MOST_MORPHS = 5
-# In a longer word, no affix has more than two characters. That bounds its segmentations.
+_SHORTEST_STEM = 2
+_FIRST_TEMPERATURE = 10
+_LAST_TEMPERATURE = 0.1
+# In a longer word, no affix is longer than the shortest stem. That bounds its segmentations.
 _LONGEST_FREE_WORD = 16
+# A segmentation so many nats below the best is never drawn, which spares its exponential.
+_HOPELESS = 20
 
 
 @cache
 def segmentations(length: int) -> list[Cuts]:
     """The first leaves the word whole."""
     places = range(1, length)
-    longest_affix = length if length <= _LONGEST_FREE_WORD else 2
+    longest_affix = length if length <= _LONGEST_FREE_WORD else _SHORTEST_STEM
     near = [p for p in places if min(p, length - p) <= longest_affix * (MOST_MORPHS - 1)]
     found = [cuts for size in range(MOST_MORPHS) for cuts in combinations(near, size)]
     sizes = [sorted(b - a for a, b in pairwise((0, *cuts, length))) for cuts in found]
     return [
         cuts
         for cuts, own in zip(found, sizes, strict=True)
-        if not cuts or (own[-1] >= 2 and own[-2] <= longest_affix)
+        if not cuts or (own[-1] >= _SHORTEST_STEM and own[-2] <= longest_affix)
     ]
 
 
@@ -166,7 +172,8 @@ class Sampler:
         return total / samples - self.weights / self.settings.variance
 
     def anneal(self, chain: Chain) -> None:
-        for temperature in np.linspace(10, 0.1, self.settings.annealing + 1)[1:]:
+        steps = self.settings.annealing + 1
+        for temperature in np.linspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, steps)[1:]:
             self.sweep(chain, swaps=False, temperature=temperature)
 
     def cut_flags(self, chain: Chain, letters: Letters) -> Flags:
@@ -266,7 +273,7 @@ def _sweep(
         total = 0.0
         for i in range(count):
             gap = (scores[i] - best) / temperature
-            total += np.exp(gap) if gap > -20 else 0.0
+            total += np.exp(gap) if gap > -_HOPELESS else 0.0
             scores[i] = total
         drawn, each = 0, options[word, 1] - options[word, 0]
         while drawn < count - 1 and scores[drawn] <= draws[word, 1] * total:

@@ -30,7 +30,7 @@ _EPOCHS = 4
 _BATCHES = 16
 # AdaGrad's. It is also the most that a weight moves in one step.
 _RATE = 0.4
-# Their keys fit in the processor's cache.
+# It bounds the memory that their keys take.
 _GAPS_AT_ONCE = 16_000
 
 

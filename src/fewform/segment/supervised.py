@@ -10,56 +10,61 @@ from scipy.special import expit
 
 from fewform.data.arrays import Doubles, Floats, Longs
 from fewform.nn.lbfgs import minimise
-from fewform.runtime.hashing import KeyTable
+from fewform.runtime.hashing import Keys, KeyTable
 from fewform.runtime.jit import kernel
 from fewform.runtime.matrices import Sparse
+from fewform.segment.features import SUREST
 from fewform.segment.letters import ALL, Letters
 
+# How many characters before and after a gap make each of its contexts.
 CONTEXTS = [
     *((reach, 0) for reach in (1, 2, 3, 4, 5, 6, ALL)),
     *((0, reach) for reach in (1, 2, 3, 4, 5, 6, ALL)),
     *((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3)),
 ]
 
-# The penalty on the weights is higher for a few words, which may well be unusual.
-_PENALTY, _PENALTY_OF_ONE = 0.3, 20.0
-_FEATURE_SCALE, _MORPH_SCALE = 0.3, 1.5
+# The L2 penalty is this over the number of labelled words, since a few may well be unusual.
+_PENALTY = 20.0
+# The dense features are many and say much the same, so they are shrunk more than the contexts.
+_FEATURE_SCALE = 0.3
+# A morph that was seen says more than a context, so it is shrunk less.
+_MORPH_SCALE = 1.5
+# Of L-BFGS. More gain nothing.
 _ITERATIONS = 70
+# Scores are kept within this, so that their products over a word seldom overflow.
 _RANGE = -40, 20
-# So many labelled words halve the trust in the unlabelled log odds.
-_HALF_TRUST = 20
+# A morph is inside its word, at its end, at its start, or all of it.
+_PLACES = 4
 
 
 def cut_chances(letters: Letters, features: Floats, log_odds: Floats, given: Floats) -> Floats:
     """For each gap. `given` is 1 or 0 in a labelled word, and else -1. A feature has a row."""
     gaps, spans = letters.gaps, letters.spans
-    log_odds = log_odds.clip(-5.8, 5.8)
-    taught = np.flatnonzero(given >= 0)
-    words = np.unique(gaps.words[taught])
-    offsets = log_odds * (0.5 + 0.5 * _HALF_TRUST / (_HALF_TRUST + len(words)))
-    dense = np.vstack([_FEATURE_SCALE * features, 0.5 * log_odds, np.full_like(log_odds, 2)]).T
+    log_odds = log_odds.clip(-SUREST, SUREST)
+    labelled = np.flatnonzero(given >= 0)
+    words = np.unique(gaps.words[labelled])
+    centred = features - features.mean(axis=1, keepdims=True)
+    dense = np.vstack([_FEATURE_SCALE * centred, np.ones_like(log_odds)]).T
 
     keys = letters.context_keys(CONTEXTS, gaps)
-    contexts = KeyTable(keys[taught])
-    places = 2 * (letters.codes[spans.starts - 1] == 0) + (letters.codes[spans.ends] == 0)
-    lengths, morphs = np.minimum(spans.ends - spans.starts, 12), 5 * spans.morphs + 52
-    span_keys = np.stack([13 * places + lengths, morphs + places, morphs + 4], 1).astype(np.uint64)
-    is_taught = np.zeros(len(letters.lengths), np.bool_)
-    is_taught[words] = True
-    in_words = np.flatnonzero(is_taught.repeat(np.diff(spans.bounds)))
+    contexts = KeyTable(keys[labelled])
+    span_keys = _span_keys(letters)
+    is_labelled = np.zeros(len(letters.lengths), np.bool_)
+    is_labelled[words] = True
+    in_words = np.flatnonzero(is_labelled.repeat(np.diff(spans.bounds)))
     kinds, scales = KeyTable(span_keys[in_words]), np.array([1, _MORPH_SCALE, _MORPH_SCALE])
 
     is_cut = letters.by_place(given, 1) == 1
     starts, ends, passed = spans.starts[in_words], spans.ends[in_words], is_cut.cumsum()
     is_morph = is_cut[starts] & is_cut[ends] & (passed[ends - 1] == passed[starts])
     by_gap, by_span = _matrix(contexts, np.ones(len(CONTEXTS))), _matrix(kinds, scales)
-    own_dense, truth = dense[taught].astype(np.float64), given[taught]
-    penalty = _PENALTY + _PENALTY_OF_ONE / len(words)
+    own_dense, truth = dense[labelled].astype(np.float64), given[labelled]
+    penalty = _PENALTY / len(words)
     borders = np.cumsum([len(contexts.keys), len(kinds.keys)])
 
     def objective(weights: Doubles) -> tuple[float, Doubles]:
         for_contexts, for_spans, for_features = np.split(weights, borders)
-        cuts = (by_gap @ for_contexts + own_dense @ for_features + offsets[taught]).clip(*_RANGE)
+        cuts = (by_gap @ for_contexts + own_dense @ for_features + log_odds[labelled]).clip(*_RANGE)
         pieces = (by_span @ for_spans).clip(*_RANGE)
         log_z, cut_shares, span_shares = marginals(letters.lengths[words], cuts, pieces)
         errors = cut_shares - truth
@@ -70,13 +75,24 @@ def cut_chances(letters: Letters, features: Floats, log_odds: Floats, given: Flo
     weights = minimise(objective, np.zeros(borders[-1] + dense.shape[1]), _ITERATIONS)
     for_contexts, for_spans, for_features = np.split(weights, borders)
     cuts = (
-        np.append(for_contexts, 0)[contexts.find(keys)].sum(axis=1) + dense @ for_features + offsets
+        np.append(for_contexts, 0)[contexts.find(keys)].sum(axis=1)
+        + dense @ for_features
+        + log_odds
     )
     pieces = np.append(for_spans, 0)[kinds.find(span_keys)] @ scales
     chances = marginals(letters.lengths, cuts, pieces)[1]
     # A long word whose weights overflow keeps its unlabelled guess.
     chances = np.where(np.isfinite(chances), chances, expit(log_odds))
     return np.where(given >= 0, given, chances).astype(np.float32)
+
+
+def _span_keys(letters: Letters) -> Keys:
+    """Spans × 3: its length in its place in the word, its morph in that place, and its morph."""
+    spans, codes = letters.spans, letters.codes
+    places = 2 * (codes[spans.starts - 1] == 0) + (codes[spans.ends] == 0)
+    lengths = _PLACES * (spans.ends - spans.starts)
+    morphs = _PLACES * ALL + (_PLACES + 1) * spans.morphs.astype(np.int64)
+    return np.stack([lengths + places, morphs + places, morphs + _PLACES], 1).astype(np.uint64)
 
 
 def _matrix(table: KeyTable, scales: Doubles) -> Sparse:
