@@ -20,11 +20,10 @@ from fewform.formats.trees import trees_in
 from fewform.parse import heads, paper, scorer, training
 from fewform.parse.forest import SAME
 from fewform.parse.grammar import FullGrammar
-from fewform.parse.lexicon import Entries, Lexicon, entry_keys
+from fewform.parse.lexicon import Entries, Lexicon
 from fewform.parse.splitting import Batch, Counts, Treebank
 from fewform.parse.treebank import derive
 from fewform.parse.words import Words
-from fewform.runtime.hashing import KeyTable
 
 TREES, TEST = list(toys.trees(220)), list(toys.trees(50, seed=1))
 AMBIGUOUS = [
@@ -43,9 +42,8 @@ def treebank_of(trees, smooths=False):
     skeleton, derivations = derive(trees, None, 0, 1)
     tokens = [word for tree in trees for word in tree.words]
     words = Words.of(tokens, Corpus.of(tree.words for tree in trees), 0, 1)
-    keys = entry_keys(words.features(tokens), derivations.tags)
-    table = KeyTable(keys[:, 0])
-    return Treebank(skeleton, derivations, Entries(keys[table.firsts]), table.numbers, smooths)
+    entries, token_entries = Entries.of(words.features(tokens), derivations.tags)
+    return Treebank(skeleton, derivations, entries, token_entries, smooths)
 
 
 @pytest.fixture(scope="module")

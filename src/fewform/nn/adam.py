@@ -26,7 +26,7 @@ def pace(step: int, steps: int) -> float:
 class Adam:
     """Moves `weights`, a contiguous table of rows, in place, for a run of so many `steps`."""
 
-    def __init__(self, weights: Floats, steps: int, rate: float, decay: float) -> None:
+    def __init__(self, weights: Floats, steps: int, rate: float, decay: float = 0.0) -> None:
         """Each step also shrinks the weights that it moves by its rate times `decay`."""
         self._weights, self._steps, self._rate, self._decay = weights, steps, rate, decay
         self._means, self._squares = np.zeros_like(weights), np.zeros_like(weights)

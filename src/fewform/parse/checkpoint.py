@@ -17,7 +17,7 @@ KIND = "unfinished parser"
 
 
 @dataclass(frozen=True)
-class Progress:
+class TrainingState:
     cycles: int
     pruner: Counts
     counts: list[Counts]
@@ -29,7 +29,7 @@ class Checkpoint:
     origin: str
     """Identifies the input and the settings. A file of another origin is not used."""
 
-    def save(self, state: Progress) -> None:
+    def save(self, state: TrainingState) -> None:
         if self.path is None:
             return
         arrays: dict[str, Any] = {}
@@ -39,7 +39,7 @@ class Checkpoint:
         values = {"origin": self.origin, "cycles": state.cycles, "grammars": len(state.counts)}
         store.write(self.path, store.Stored(KIND, values, arrays))
 
-    def load(self, treebank: Treebank) -> Progress | None:
+    def load(self, treebank: Treebank) -> TrainingState | None:
         if self.path is None or not Path(self.path).exists():
             return None
         stored, skeleton = store.read(self.path), treebank.skeleton
@@ -60,4 +60,4 @@ class Checkpoint:
         except (LookupError, TypeError, ValueError):
             raise store.damaged(self.path, "its parts do not fit together") from None
         logging.getLogger("fewform").info(f"Going on after cycle {cycles}, from {self.path}.")
-        return Progress(cycles, found[0], found[1:])
+        return TrainingState(cycles, found[0], found[1:])

@@ -80,7 +80,7 @@ def in_best_trees(forest: Forest, best: Ids) -> Flags:
     """For each edge."""
     is_used, found = np.zeros(forest.nodes, np.bool_), np.zeros(len(forest.edges), np.bool_)
     is_used[forest.roots] = True
-    _mark(forest.edges, best, is_used, found)
+    _flag_best(forest.edges, best, is_used, found)
     return found
 
 
@@ -93,7 +93,7 @@ def _best_edges(edges: Ids, scores: Floats, sums: Doubles, best: Ids) -> None:
 
 
 @kernel
-def _mark(edges: Ids, best: Ids, is_used: Flags, found: Flags) -> None:
+def _flag_best(edges: Ids, best: Ids, is_used: Flags, found: Flags) -> None:
     for edge in range(len(edges) - 1, -1, -1):
         if is_used[edges[edge, 0]] and best[edges[edge, 0]] == edge:
             found[edge] = is_used[edges[edge, 2]] = is_used[edges[edge, 3]] = True

@@ -12,9 +12,9 @@ from fewform.data.arrays import Floats, Ids
 from fewform.model import store
 from fewform.parse import kernels
 from fewform.parse.forest import Forest, Pass
-from fewform.parse.tables import MOST_VALUES, Layout
+from fewform.parse.tables import MOST_VALUES, Layout, padded_width
 from fewform.parse.treebank import Skeleton
-from fewform.runtime.lanes import PART, zeros
+from fewform.runtime.lanes import zeros
 
 _NO_COUNTS = zeros(0)
 
@@ -43,7 +43,7 @@ class FullGrammar:
 
     def parameters(self) -> int:
         sizes = self.sizes[self.layout.rules[:, :3]]
-        return int(np.where(self.layout.is_thin, sizes.sum(axis=1), sizes.prod(axis=1)).sum())
+        return int(np.where(self.layout.is_rank_one, sizes.sum(axis=1), sizes.prod(axis=1)).sum())
 
     def inside_outside(self, forest: Forest, leaves: Floats, counts: Floats = _NO_COUNTS) -> Pass:
         """`leaves` has each leaf's weights. `counts` is added to, and lacks the rules' weights."""
@@ -123,7 +123,7 @@ def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries
         store.fits(grammar.by_value, np.float32, len(rules), values),
         store.fits(grammar.patterns, np.float32, len(rules), 4),
         store.fits(grammar.drawn, np.float32, symbols, values),
-        store.fits(grammar.word_counts, np.float32, entries, values + -values % PART),
+        store.fits(grammar.word_counts, np.float32, entries, padded_width(values)),
     )
     return grammar
 

@@ -2,18 +2,22 @@
 
 A node has a row of floats, one for each value of its symbol's feature, padded with zeros. Its
 inside is kept with a largest entry of 1. An edge's factor relates its children's scales to that.
+
+An unsigned index needs no test for being negative, which lets its loop run in vector registers.
 """
 
 import numpy as np
+from numpy import uint64
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.runtime.jit import inlined, kernel
-from fewform.runtime.lanes import PART, add_to, at, filled, load, store, total
 
-_ONE = (0,)
-# Smaller shares are raised or dropped, which keeps out denormal numbers.
+# A smaller inside is raised to this, which keeps out slow denormal numbers.
 _FLOOR = np.float32(1e-8)
+# A smaller posterior is passed on to no child, which spares most of the outside pass.
 _NEGLIGIBLE = np.float32(1e-7)
+# An edge so many nats below its parent's best adds nothing in single precision.
+_HOPELESS = 25
 
 
 @inlined
@@ -25,7 +29,7 @@ def _open(edges: Ids, first: int, biases: Floats, scales: Doubles, factors: Floa
         end += 1
     for edge in range(first, end):
         gap = scales[edges[edge, 2]] + scales[edges[edge, 3]] + biases[edge] - largest
-        factors[edge] = 1.0 if gap == 0 else np.exp(gap) if gap > -25 else 0.0
+        factors[edge] = 1.0 if gap == 0 else np.exp(gap) if gap > -_HOPELESS else 0.0
     scales[parent] = largest
     return end
 
@@ -57,23 +61,55 @@ def _pairs(
     x: Floats,
 ) -> None:
     """x[b, c] = Σ over the edges of factor · left[b] · right[c]"""
-    width = insides.shape[1]
-    for cell in range(0, rows * row, PART):
-        store(x, cell, filled(0.0, _ONE))
+    for cell in range(rows * row):
+        x[cell] = 0
     for edge in range(first, end):
-        left, right = edges[edge, 2] * width, edges[edge, 3] * width
-        for c in range(0, row if factors[edge] else 0, PART):
-            scaled = load(insides, right + c, _ONE) * factors[edge]
-            for b in range(rows):
-                add_to(x, b * row + c, scaled * at(insides, left + b))
+        left, right = uint64(edges[edge, 2]), uint64(edges[edge, 3])
+        for b in range(rows if factors[edge] else 0):
+            share = factors[edge] * insides[left, b]
+            for c in range(row):
+                x[uint64(b * row + c)] += share * insides[right, c]
+
+
+@inlined
+def _add_inside(
+    weights: Floats, table: int, size: int, plane: int, x: Floats, insides: Floats, parent: int
+) -> None:
+    """inside(a) += Σ_bc table[a, b, c] · x[b, c]"""
+    for a in range(0, size, 3):
+        # Three rows share each load of x. Past the last row, it is summed again.
+        one = table + a * plane
+        two, three = one + plane * (a + 1 < size), one + 2 * plane * (a + 2 < size)
+        p = q = r = np.float32(0)
+        for cell in range(plane):
+            p += weights[uint64(one + cell)] * x[cell]
+            q += weights[uint64(two + cell)] * x[cell]
+            r += weights[uint64(three + cell)] * x[cell]
+        insides[parent, a] += p
+        if a + 1 < size:
+            insides[parent, a + 1] += q
+        if a + 2 < size:
+            insides[parent, a + 2] += r
 
 
 @inlined
 def _dot(weights: Floats, first: int, rows: Floats, node: int) -> np.float32:
-    sums = filled(0.0, _ONE)
-    for a in range(0, rows.shape[1], PART):
-        sums += load(weights, first + a, _ONE) * load(rows, node * rows.shape[1] + a, _ONE)
-    return np.float32(total(sums))
+    total = np.float32(0)
+    for a in range(rows.shape[1]):
+        total += weights[uint64(first + a)] * rows[uint64(node), a]
+    return total
+
+
+@inlined
+def _add_to_node(weights: Floats, first: int, share: np.float32, rows: Floats, node: int) -> None:
+    for a in range(rows.shape[1]):
+        rows[uint64(node), a] += share * weights[uint64(first + a)]
+
+
+@inlined
+def _add_to_counts(counts: Floats, first: int, share: np.float32, rows: Floats, node: int) -> None:
+    for a in range(rows.shape[1]):
+        counts[uint64(first + a)] += share * rows[uint64(node), a]
 
 
 @kernel
@@ -92,18 +128,17 @@ def inside_outside(
     x: Floats,
     u: Floats,
 ) -> None:
-    """Rule r's table is `shapes[r]`: parent × left × padded right. L³ a rule, or L if thin.
+    """Rule r's table is `shapes[r]`: parent × left × padded right. L³ a rule, or L at rank one.
 
         inside(a) = Σ_bc table[a, b, c] · x[b, c]
 
     `factors` become the edges' posteriors. `counts`, unless empty, gets the counts over the table.
     """
-    width, nothing, first = insides.shape[1], filled(0.0, _ONE), 0
+    width, first = insides.shape[1], 0
     while first < len(edges):
         parent, end, size = edges[first, 0], _open(edges, first, biases, scales, factors), 0
-        for a in range(parent * width, (parent + 1) * width, PART):
-            store(insides, a, nothing)
-            store(outsides, a, nothing)
+        for a in range(width):
+            insides[uint64(parent), a] = outsides[uint64(parent), a] = 0
         run = first
         while run < end:
             rule, stop = edges[run, 1], run + 1
@@ -117,31 +152,14 @@ def inside_outside(
                 size, table, both = shapes[rule, 0], offsets[rule], np.float32(0)
                 for edge in range(run, stop):
                     on_left = _dot(weights, table + width, insides, edges[edge, 2])
-                    both += (
-                        factors[edge]
-                        * on_left
-                        * _dot(weights, table + 2 * width, insides, edges[edge, 3])
-                    )
+                    on_right = _dot(weights, table + 2 * width, insides, edges[edge, 3])
+                    both += factors[edge] * on_left * on_right
                 for a in range(size):
                     insides[parent, a] += both * weights[table + a]
             elif factors[run] or stop > run + 1:
                 size, plane = shapes[rule, 0], shapes[rule, 1] * shapes[rule, 2]
                 _pairs(edges, run, stop, factors, insides, shapes[rule, 1], shapes[rule, 2], x)
-                for a in range(0, size, 3):
-                    # Three rows share each load of x. Past the last row, it is summed again.
-                    one = offsets[rule] + a * plane
-                    two, three = one + plane * (a + 1 < size), one + 2 * plane * (a + 2 < size)
-                    p = q = r = nothing
-                    for cell in range(0, plane, PART):
-                        pair = load(x, cell, _ONE)
-                        p += load(weights, one + cell, _ONE) * pair
-                        q += load(weights, two + cell, _ONE) * pair
-                        r += load(weights, three + cell, _ONE) * pair
-                    insides[parent, a] += total(p)
-                    if a + 1 < size:
-                        insides[parent, a + 1] += total(q)
-                    if a + 2 < size:
-                        insides[parent, a + 2] += total(r)
+                _add_inside(weights, offsets[rule], size, plane, x, insides, parent)
             run = stop
         _close(insides, parent, size, scales, factors, first, end)
         first = end
@@ -153,12 +171,12 @@ def inside_outside(
         while run > 0 and edges[run - 1, 0] == parent and edges[run - 1, 1] == rule:
             run -= 1
         if rule < 0:
-            child, mass = edges[run, 3] * width, nothing
-            for a in range(0, width if factors[run] else 0, PART):
-                pulled = load(outsides, parent * width + a, _ONE) * factors[run]
-                add_to(outsides, child + a, pulled)
-                mass += pulled * load(insides, child + a, _ONE)
-            factors[run], end = total(mass), run
+            child, factor, mass = uint64(edges[run, 3]), factors[run], np.float32(0)
+            for a in range(width if factor else 0):
+                pulled = factor * outsides[uint64(parent), a]
+                outsides[child, a] += pulled
+                mass += pulled * insides[child, a]
+            factors[run], end = mass, run
             continue
         if shapes[rule, 3]:
             table = offsets[rule]
@@ -169,28 +187,14 @@ def inside_outside(
                 on_right = _dot(weights, table + 2 * width, insides, right)
                 factors[edge] = factor * from_above * on_left * on_right
                 to_left, to_right = factor * from_above * on_right, factor * from_above * on_left
-                for a in range(0, width if factors[edge] > _NEGLIGIBLE else 0, PART):
-                    add_to(
-                        outsides, left * width + a, load(weights, table + width + a, _ONE) * to_left
-                    )
-                    add_to(
-                        outsides,
-                        right * width + a,
-                        load(weights, table + 2 * width + a, _ONE) * to_right,
-                    )
-                    if len(counts):
-                        above = load(outsides, parent * width + a, _ONE)
-                        add_to(counts, table + a, above * (factor * on_left * on_right))
-                        add_to(
-                            counts,
-                            table + width + a,
-                            load(insides, left * width + a, _ONE) * to_left,
-                        )
-                        add_to(
-                            counts,
-                            table + 2 * width + a,
-                            load(insides, right * width + a, _ONE) * to_right,
-                        )
+                if factors[edge] <= _NEGLIGIBLE:
+                    continue
+                _add_to_node(weights, table + width, to_left, outsides, left)
+                _add_to_node(weights, table + 2 * width, to_right, outsides, right)
+                if len(counts):
+                    _add_to_counts(counts, table, factor * on_left * on_right, outsides, parent)
+                    _add_to_counts(counts, table + width, to_left, insides, left)
+                    _add_to_counts(counts, table + 2 * width, to_right, insides, right)
             end = run
             continue
         rows, row = shapes[rule, 1], shapes[rule, 2]
@@ -201,22 +205,23 @@ def inside_outside(
         for a in range(shapes[rule, 0]):
             outside, table = outsides[parent, a], offsets[rule] + a * plane
             if outside * insides[parent, a] > _NEGLIGIBLE:
-                for cell in range(0, plane, PART):
-                    earlier = load(u, cell, _ONE) if is_live else nothing
-                    store(u, cell, earlier + load(weights, table + cell, _ONE) * outside)
-                for cell in range(0, plane if len(counts) else 0, PART):
-                    add_to(counts, table + cell, load(x, cell, _ONE) * outside)
+                for cell in range(plane):
+                    earlier = u[cell] if is_live else np.float32(0)
+                    u[cell] = earlier + outside * weights[uint64(table + cell)]
+                for cell in range(plane if len(counts) else 0):
+                    counts[uint64(table + cell)] += outside * x[cell]
                 is_live = True
         for edge in range(run, end):
-            left, right, mass = edges[edge, 2], edges[edge, 3] * width, np.float32(0)
+            left_node, right_node = uint64(edges[edge, 2]), uint64(edges[edge, 3])
+            mass = np.float32(0)
             for b in range(rows if is_live and factors[edge] else 0):
-                dot, share = nothing, insides[left, b] * factors[edge]
-                for c in range(0, row, PART):
-                    pulled = load(u, b * row + c, _ONE)
-                    dot += pulled * load(insides, right + c, _ONE)
-                    add_to(outsides, right + c, pulled * share)
-                outsides[left, b] += total(dot) * factors[edge]
-                mass += total(dot) * share
+                dot, share = np.float32(0), insides[left_node, b] * factors[edge]
+                for c in range(row):
+                    pulled = u[uint64(b * row + c)]
+                    dot += pulled * insides[right_node, c]
+                    outsides[right_node, c] += pulled * share
+                outsides[left_node, b] += dot * factors[edge]
+                mass += dot * share
             factors[edge] = mass
         end = run
 

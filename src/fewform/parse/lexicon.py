@@ -13,9 +13,8 @@ from fewform.data.arrays import Floats, Ids
 from fewform.model.store import Uncached, fits, require
 from fewform.parse.treebank import Skeleton
 from fewform.parse.words import COLUMNS
-from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.hashing import Keys
 from fewform.runtime.jit import kernel
-from fewform.runtime.lanes import PART, add_to, at_least, filled, load, root, store, total, zeros
 from fewform.runtime.matrices import one_hot
 
 # The word itself, then in any case, then what all the rest are compared with, and then the rest.
@@ -32,9 +31,17 @@ _GROUPS = [
         "cluster24",
     )
 ]
-_WORD_PRIOR, _GROUP_PRIOR, _TWIN_WEIGHT = 4.0, 4.0, 0.5
-_TO_THE_MEAN = 0.03
-_ONE = (0,)
+_FOLDED, _SHAPE = 1, 2
+
+# A saved parser smooths with these four as it runs.
+# What a word's groups suggest counts as so many sightings of the word.
+_WORD_PRIOR = 4.0
+# The wider estimate counts as so many words of a group.
+_GROUP_PRIOR = 4.0
+# A sighting of the word in another case counts for this much.
+_OTHER_CASE_WEIGHT = 0.5
+# Any word takes the values of its tag at large with this share, so that it rules none out.
+_TAG_SHARE = 0.03
 
 
 def entry_keys(features: Ids, tags: Ids) -> Keys:
@@ -45,6 +52,13 @@ def entry_keys(features: Ids, tags: Ids) -> Keys:
 @dataclass(frozen=True)
 class Entries(Uncached):
     keys: Keys
+
+    @classmethod
+    def of(cls, features: Ids, tags: Ids) -> tuple["Entries", Ids]:
+        """The entries of some tokens, and each token's."""
+        keys = entry_keys(features, tags)
+        _, firsts, numbers = np.unique(keys[:, 0], return_index=True, return_inverse=True)
+        return cls(keys[firsts]), numbers.astype(np.int32)
 
     @classmethod
     def from_stored(cls, keys: Keys, skeleton: Skeleton) -> "Entries":
@@ -58,14 +72,23 @@ class Entries(Uncached):
         return (self.keys[:, 0] & np.uint64(0xFFFF)).astype(np.int32)
 
     @cached_property
-    def table(self) -> KeyTable:
-        return KeyTable(self.keys)
+    def group_keys(self) -> Keys:
+        return np.unique(self.keys)
+
+    @cached_property
+    def groups(self) -> Ids:
+        return self.groups_of(self.keys)
+
+    def groups_of(self, keys: Keys) -> Ids:
+        """Each key's place in `group_keys`, or -1."""
+        places = self.group_keys.searchsorted(keys).clip(max=len(self.group_keys) - 1)
+        return np.where(self.group_keys[places] == keys, places, -1).astype(np.int32)
 
     @cached_property
     def by_group(self) -> Ids:
         """For each group that is one word, its entry. The last stands for no group."""
-        entries = np.full(len(self.table.keys) + 1, -1, np.int32)
-        entries[self.table.numbers[:, 0]] = np.arange(len(self.keys))
+        entries = np.full(len(self.group_keys) + 1, -1, np.int32)
+        entries[self.groups[:, 0]] = np.arange(len(self.keys))
         return entries
 
 
@@ -76,34 +99,33 @@ class Lexicon:
         self.totals = one_hot(entries.tags, len(sizes)).T @ counts
         sums = self.totals.sum(axis=1, keepdims=True) + np.float32(1e-9)
         self._shares = self.totals / sums
-        self._sums = zeros(len(entries.table.keys), counts.shape[1])
-        _add_groups(entries.table.numbers, entries.tags, sizes, counts, self._sums)
+        self._sums = np.zeros((len(entries.group_keys), counts.shape[1]), np.float32)
+        _add_groups(entries.groups, entries.tags, sizes, counts, self._sums)
 
     def lifts(self, groups: Ids, tags: Ids) -> Floats:
-        """P(value | word, tag) / P(value | tag). `groups` numbers `entry_keys`, or is -1."""
-        found = zeros(len(tags), self._counts.shape[1])
+        """P(value | word, tag) / P(value | tag). `groups` is from `groups_of`."""
+        found = np.zeros((len(tags), self._counts.shape[1]), np.float32)
         rows = self._entries.by_group[groups[:, 0]]
-        priors = (_WORD_PRIOR, _GROUP_PRIOR, _TWIN_WEIGHT, _TO_THE_MEAN)
-        priors = priors if self._smooths else (1e-9, _GROUP_PRIOR, 0.0, 0.0)
+        priors = (_WORD_PRIOR, _OTHER_CASE_WEIGHT, _TAG_SHARE)
+        priors = priors if self._smooths else (1e-9, 0.0, 0.0)
         tables = self._counts, self._sums, self._shares
-        _lifts(groups, rows, tags, self._sizes, *tables, priors, found, zeros(2, found.shape[1]))
+        _lifts(groups, rows, tags, self._sizes, *tables, priors, found)
         return found
 
 
 @kernel
 def _add_groups(groups: Ids, tags: Ids, sizes: Ids, counts: Floats, sums: Floats) -> None:
-    """An entry counts as the root of its count, but among its twins in full."""
-    width = counts.shape[1]
+    """An entry counts as the root of its count, but in full among its word's other cases."""
     for entry in range(len(groups)):
-        mass = filled(0.0, _ONE)
-        for a in range(0, sizes[tags[entry]], PART):
-            mass += load(counts, entry * width + a, _ONE)
-        weight = 1 / np.sqrt(total(mass) + 1e-9)
-        for a in range(0, sizes[tags[entry]], PART):
-            own = load(counts, entry * width + a, _ONE)
-            add_to(sums, groups[entry, 1] * width + a, own)
-            for column in range(2, groups.shape[1]):
-                add_to(sums, groups[entry, column] * width + a, own * weight)
+        size, mass = sizes[tags[entry]], np.float32(1e-9)
+        for a in range(size):
+            mass += counts[entry, a]
+        damping = np.float32(1) / np.sqrt(mass)
+        for column in range(_FOLDED, groups.shape[1]):
+            group = np.uint64(groups[entry, column])
+            weight = np.float32(1) if column == _FOLDED else damping
+            for a in range(size):
+                sums[group, a] += weight * counts[entry, a]
 
 
 @kernel
@@ -117,41 +139,39 @@ def _lifts(
     shares: Floats,
     priors: tuple[float, ...],
     found: Floats,
-    scratch: Floats,
 ) -> None:
-    word_prior, group_prior, twin_weight, to_the_mean = priors
-    width = counts.shape[1]
+    word_prior, other_case_weight, tag_share = priors
+    width, zero = counts.shape[1], np.float32(0)
+    own, guess = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    inverse = np.zeros(width, np.float32)
     for i in range(len(tags)):
-        size, row, mass = sizes[tags[i]], rows[i], np.float32(1e-9)
+        tag, size, mass = tags[i], sizes[tags[i]], np.float32(1e-9)
         for a in range(size):
-            scratch[0, a] = counts[row, a] if row >= 0 else 0
-            mass += scratch[0, a]
-        weight, guessed, known = 1 / np.sqrt(mass), 1e-30, 0.0
+            own[a] = counts[rows[i], a] if rows[i] >= 0 else 0
+            mass += own[a]
+        # The guess starts from the other words of the same shape.
+        damping, guessed, known = np.float32(1) / np.sqrt(mass), 1e-30, 0.0
         for a in range(size):
-            base = group_prior * shares[tags[i], a] + 1e-9
-            if groups[i, 2] >= 0:
-                base += max(sums[groups[i, 2], a] - weight * scratch[0, a], 0)
-            scratch[1, a] = base
-            guessed += base
+            guess[a] = _GROUP_PRIOR * shares[tag, a] + 1e-9
+            if groups[i, _SHAPE] >= 0:
+                guess[a] += max(sums[groups[i, _SHAPE], a] - damping * own[a], zero)
+            guessed += guess[a]
         for a in range(size):
-            scratch[1, a] /= guessed
-            found[i, a] = 1 / (group_prior * scratch[1, a])
-        # Each group multiplies the guess by the root of its lift over the shape's shares.
-        for a in range(0, size, PART):
-            guess, inverse = load(scratch, width + a, _ONE), load(found, i * width + a, _ONE)
-            own = load(scratch, a, _ONE) * weight
-            for column in range(3, groups.shape[1]):
-                if groups[i, column] >= 0:
-                    others = at_least(load(sums, groups[i, column] * width + a, _ONE) - own, 0.0)
-                    guess *= root(others * inverse + 1.0)
-            store(scratch, width + a, guess)
+            guess[a] /= guessed
+            inverse[a] = 1 / (_GROUP_PRIOR * guess[a])
+        # Each further group multiplies it by the root of its lift over the shape's shares.
+        for column in range(_SHAPE + 1, groups.shape[1]):
+            group = groups[i, column]
+            for a in range(size if group >= 0 else 0):
+                others = max(sums[np.uint64(group), a] - damping * own[a], zero)
+                guess[a] *= np.sqrt(others * inverse[a] + np.float32(1))
         guessed = 1e-30
         for a in range(size):
-            guessed += scratch[1, a]
-            if groups[i, 1] >= 0:
-                scratch[0, a] += twin_weight * max(sums[groups[i, 1], a] - scratch[0, a], 0)
-            known += scratch[0, a]
+            guessed += guess[a]
+            if groups[i, _FOLDED] >= 0:
+                own[a] += other_case_weight * max(sums[groups[i, _FOLDED], a] - own[a], zero)
+            known += own[a]
         for a in range(size):
-            chance = (scratch[0, a] + word_prior * scratch[1, a] / guessed) / (known + word_prior)
-            lift = chance / (shares[tags[i], a] + 1e-9)
-            found[i, a] = max((1 - to_the_mean) * lift + to_the_mean, 1e-8)
+            chance = (own[a] + word_prior * guess[a] / guessed) / (known + word_prior)
+            lift = chance / (shares[tag, a] + 1e-9)
+            found[i, a] = max((1 - tag_share) * lift + tag_share, 1e-8)

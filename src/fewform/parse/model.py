@@ -20,18 +20,40 @@ from fewform.parse.lexicon import Entries, Lexicon, entry_keys
 from fewform.parse.scorer import Scorer, all_spans
 from fewform.parse.treebank import NOTHING, TOP, Skeleton
 from fewform.parse.words import Words
-from fewform.runtime.hashing import KeyTable
 
 LONGEST_SENTENCE = 150
 """A longer one is parsed in pieces."""
 
+# Enough to spread the cost of each call, with a forest that still fits in the processor's cache.
 _TOKENS_AT_ONCE = 400
+# Of one sentence. It bounds the memory, and a sentence with more gets a fallback.
 _MOST_EDGES = 400_000
-_TAG_POWER, _TAG_PRIOR_POWER, _SPAN_POWER = 1.2, 0.9, 0.22
-# The least chance of a tag, of a span being any constituent, and of an edge; in each attempt.
-_ATTEMPTS = (1e-4, 3e-4, 2e-6), (1e-6, 0.0, 1e-7)
+
+# A saved parser runs with all that follow.
+# A word weighs P(tag | words) over P(tag), each to a power. The scorer sees more than the grammar.
+_TAG_POWER = 1.2
+_TAG_PRIOR_POWER = 0.9
+# A constituent weighs its odds to this power. It is low since a tree's spans say much the same.
+_SPAN_POWER = 0.22
+# A span's log odds are kept within this, so that the scorer alone neither bars nor forces it.
+_SPAN_RANGE = -12, 5
+# An edge whose mean posterior so far is less is not shown to the further grammars.
 _LEAST_POSTERIOR = 3e-05
+# Added to each grammar's posterior in the product, so that no one grammar has a veto.
 _LEAST_FACTOR = 1e-7
+
+
+class _Beam(NamedTuple):
+    """The least chance that the coarse pass keeps."""
+
+    tag: float
+    span: float
+    """Of its being any constituent."""
+    edge: float
+
+
+# The narrow one is quick. A sentence that it leaves with no tree is tried again with the wide one.
+_BEAMS = _Beam(tag=1e-4, span=3e-4, edge=2e-6), _Beam(tag=1e-6, span=0.0, edge=1e-7)
 
 
 class Chart(NamedTuple):
@@ -97,7 +119,7 @@ class ParseModel(store.Uncached):
         if self.spans != "nothing":
             chances = np.exp(np.minimum(spans, 0)) @ np.ones(spans.shape[1], np.float32)
         if self.spans == "scoring":
-            np.exp(np.float32(_SPAN_POWER) * spans.clip(-12, 5), out=boosts[:, :-1])
+            np.exp(np.float32(_SPAN_POWER) * spans.clip(*_SPAN_RANGE), out=boosts[:, :-1])
         weights = np.zeros((len(tags), len(skeleton.names)))
         weights[:, phrases:] = np.exp(_TAG_POWER * tags - _TAG_PRIOR_POWER * self._tag_priors)
         # A leaf is numbered by its token and symbol, until all the nodes are numbered anew.
@@ -107,20 +129,22 @@ class ParseModel(store.Uncached):
         edges, posteriors = np.zeros((_MOST_EDGES, 5), np.int32), np.zeros(_MOST_EDGES, np.float32)
         for own, own_spans in zip(pairwise(bounds), pairwise(span_bounds), strict=True):
             tokens, rows = slice(*own), slice(*own_spans)
-            for least_tag, least_span, least in _ATTEMPTS:
-                kept, is_open = weights[tokens].copy(), chances[rows] >= least_span
-                kept[:, phrases:] *= tags[tokens] > np.log(least_tag)
+            for beam in _BEAMS:
+                kept, is_open = weights[tokens].copy(), chances[rows] >= beam.span
+                kept[:, phrases:] *= tags[tokens] > np.log(beam.tag)
                 is_open[len(kept) - 1] = True
                 count, root = likely_edges(
-                    *(
-                        self._plain,
-                        phrases,
-                        leaves[tokens],
-                        kept,
-                        boosts[rows],
-                        skeleton.span_columns,
-                    ),
-                    *(is_open, least, first_node, edges, posteriors),
+                    self._plain,
+                    phrases,
+                    leaves[tokens],
+                    kept,
+                    boosts[rows],
+                    skeleton.span_columns,
+                    is_open,
+                    beam.edge,
+                    first_node,
+                    edges,
+                    posteriors,
                 )
                 if 0 < count < _MOST_EDGES:
                     edges[:count, 4] += rows.start
@@ -161,7 +185,7 @@ class ParseModel(store.Uncached):
         )
         node_spans = np.zeros((forest.nodes, 2), np.int64)
         node_spans[forest.edges[:, 0]] = np.stack([firsts[places], ends[places]], axis=1)
-        groups = self.entries.table.find(entry_keys(features[leaf_tokens], leaf_tags))
+        groups = self.entries.groups_of(entry_keys(features[leaf_tokens], leaf_tags))
         return Chart(forest, posteriors, node_spans, groups, tags.argmax(axis=1) + phrases)
 
     def trees(self, chart: Chart, sentences: Sequence[Sequence[str]]) -> Iterator[Tree]:
@@ -175,7 +199,7 @@ class ParseModel(store.Uncached):
         tags[forest.leaf_tokens[leaves]] = forest.leaf_tags[leaves]
         symbols, (firsts, ends) = skeleton.rules[rules, 0], chart.spans[parents].T
         columns = np.where(rules == SAME, -1, skeleton.span_columns[symbols]) + 1
-        kinds = KeyTable((firsts << 40 | ends << 20 | columns).astype(np.uint64)).numbers
+        kinds = np.unique(firsts << 40 | ends << 20 | columns, return_inverse=True)[1]
         sure = np.minimum(np.bincount(kinds, means)[kinds], 1)
         # Outer constituents open first, and they are the later edges.
         shown = np.flatnonzero(is_used & (rules != SAME))
@@ -272,7 +296,7 @@ class ParseModel(store.Uncached):
 
 
 def _breaks(words: Sequence[str]) -> list[int]:
-    """Where pieces begin and end. One ends after the last mark in its second half, if any."""
+    """Where pieces begin and end. One ends after the last punctuation in its second half."""
     breaks = [0]
     while len(words) - breaks[-1] > LONGEST_SENTENCE:
         ends = range(breaks[-1] + LONGEST_SENTENCE, breaks[-1] + LONGEST_SENTENCE // 2, -1)

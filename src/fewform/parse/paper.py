@@ -18,10 +18,13 @@ from fewform.parse.splitting import Batch, Counts, Treebank
 from fewform.parse.treebank import NOTHING, RIGHT_HEAD
 from fewform.runtime.matrices import one_hot, row_sums
 
-_NOISE = 1.0
+# Deterministic annealing raises the weights to a power, which goes from this to 1.
 _FIRST_POWER = 0.9
-# These are shares of the iterations.
-_HEADS_ONLY, _ANNEALING = 0.1, 0.5
+# The share of the iterations that annealing and splitting take.
+_ANNEALING = 0.5
+# The share of the iterations in which only heads inherit, the paper's simpler first model.
+_HEADS_ONLY = 0.1
+# Added to the counts, so that no choice is ruled out for a rare rule.
 _PRIOR = 0.3
 
 
@@ -47,7 +50,7 @@ def train(
     allowed, prior = allowed_patterns(treebank, settings.patterns), _PRIOR * treebank.smooths
     by_parent, by_tag = (one_hot(own, symbols).T for own in (rules[:, 0], treebank.entries.tags))
     counts = treebank.skeleton.counts[:, None].astype(np.float32)
-    by_value = counts * np.exp(_NOISE * random.standard_normal((len(rules), values), np.float32))
+    by_value = counts * np.exp(random.standard_normal((len(rules), values), np.float32))
     words = Counts.plain(treebank).split(treebank, values, random).words
     patterns, drawn = allowed.astype(np.float32), np.ones((symbols, values), np.float32)
     to_heads = allowed & allowed_patterns(treebank, "head")
@@ -58,9 +61,8 @@ def train(
     for done in range(settings.iterations + 1):
         progress = min(1, done / max(_ANNEALING * settings.iterations, 1))
         wanted = round(settings.split_share * (1 + progress) / 2 * symbols) - is_split.sum()
-        is_split[
-            np.argsort(np.where(is_split, np.inf, -gains), kind="stable")[: max(wanted, 0)]
-        ] = True
+        ranked = np.argsort(np.where(is_split, np.inf, -gains), kind="stable")
+        is_split[ranked[: max(wanted, 0)]] = True
         own = by_value + prior * plain
         own = np.where(is_split[rules[:, :1]], own / (by_parent @ own + 1e-20)[rules[:, 0]], plain)
         evenly = treebank.entry_counts[:, None] / values * (np.arange(words.shape[1]) < values)
@@ -92,6 +94,5 @@ def _information(counts: Floats, owners: Ids, symbols: int) -> Floats:
     members = one_hot(owners, symbols).T
     totals = members @ counts
     expected = row_sums(counts) * (totals / (row_sums(totals) + 1e-9))[owners]
-    return np.asarray(members @ row_sums(counts * np.log((counts + 1e-9) / (expected + 1e-9))))[
-        :, 0
-    ]
+    gains = row_sums(counts * np.log((counts + 1e-9) / (expected + 1e-9)))
+    return np.asarray(members @ gains[:, 0])

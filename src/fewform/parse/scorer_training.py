@@ -15,16 +15,10 @@ from fewform.runtime.matrices import softmax
 
 # Enough for quick products of matrices, and few enough for many steps on a small treebank.
 _TOKENS_IN_A_STEP = 400
-# Adam's top rate for the layers.
-_RATE = 0.006
-# A feature's vector moves only in the steps that meet it, so it moves further in each.
-_FEATURE_RATE = 0.025
-_DECAY = 0.05
-# The share of units that each step drops, so that no score rests on a few.
+# Adam's top rate.
+_RATE = 0.01
+# The share of units and of features that each step drops, so that no score rests on a few.
 _DROPOUT = 0.2
-_FEATURE_DROPOUT = 0.15
-# A feature seen n times is also dropped with the chance r / (r + n), as a new one would be.
-_RARITY = 0.7
 # A span of n words that is no constituent is looked at with the chance r / n.
 _SPANS_SEEN = 4.0
 # The first log odds of a label, since few spans are constituents.
@@ -53,18 +47,16 @@ def train(
     random = np.random.default_rng(seed)
     tables = _initial_tables(size, skeleton, random)
     counts = np.bincount(features.ravel(), minlength=size)
-    kept = ((1 - _FEATURE_DROPOUT) * counts / (counts + _RARITY)).astype(np.float32)
+    # A feature is also dropped as often as its next use would be the first of a new one.
+    kept = ((1 - _DROPOUT) * counts / (counts + 1)).astype(np.float32)
     noise = (random.random((_MASKS, WIDTH)) > _DROPOUT) / np.float32(1 - _DROPOUT)
     gold = _Constituents(skeleton, derivations)
     batches = list(_batches(derivations.token_bounds, with_spans, random))
-    optimisers = {
-        name: Adam(table, len(batches), _FEATURE_RATE if name == "features" else _RATE, _DECAY)
-        for name, table in tables.items()
-    }
+    optimisers = {name: Adam(table, len(batches), _RATE) for name, table in tables.items()}
     for tokens, bounds in batches:
         rows, numbers = np.unique(features[tokens], return_inverse=True)
         is_kept = random.random(numbers.shape, np.float32) < kept[features[tokens]]
-        members = rows_of(numbers, is_kept / np.float32(1 - _FEATURE_DROPOUT), len(rows))
+        members = rows_of(numbers, is_kept / np.float32(1 - _DROPOUT), len(rows))
         firsts, ends = all_spans(bounds if with_spans else bounds[:1])
         low, high = gold.ranges(tokens[firsts], ends - firsts)
         chances = np.where(high > low, 1, np.minimum(1, _SPANS_SEEN / (ends - firsts)))
@@ -92,7 +84,8 @@ def _initial_tables(
 ) -> dict[str, Floats]:
     wanted = shapes(size, len(skeleton.tags), len(skeleton.span_labels))
     tables = {name: initial_weights(shape, random) for name, shape in wanted.items()}
-    tables["features"] *= np.float32(0.07 * size**0.5)
+    # A word has only a few of the features, so their number does not set their size.
+    tables["features"] *= np.float32((size / WIDTH) ** 0.5)
     tables["labels"][-1] = _FIRST_LOG_ODDS
     return tables
 

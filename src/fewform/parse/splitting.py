@@ -19,15 +19,27 @@ from fewform.runtime.jit import kernel
 from fewform.runtime.lanes import zeros
 from fewform.runtime.matrices import one_hot, row_sums
 
-_NOISE = 0.7
-_BATCHES, _TURNOVER = 6, 4.0
-_SPLIT_PASSES, _MERGED_PASSES = 6, 2
+# Stepwise EM updates the grammar so many times in a pass, and so needs few passes.
+_BATCHES = 6
+# A batch that holds the share s of a rule's uses replaces this times s of its counts.
+_TURNOVER = 4.0
+# Passes over the trees after a split, for the halves to grow apart, and after a merge, to settle.
+_SPLIT_PASSES = 6
+_MERGED_PASSES = 2
+# The share of the splits that is undone, as in the Berkeley Parser.
 _MERGED_SHARE = 0.5
-_THIN_BELOW, _CHILD_PRIOR = 20, 2.5
 # A split must also gain this much for each weight that it adds, which bounds the grammar.
 _LEAST_GAIN = 0.0015
-# A rule's table is drawn toward independent children, and toward its mean over the parent.
-_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE = 10.0, 1.0, 0.01
+# A rule that is seen less often has too few uses for a full table, and gets one of rank one.
+_RANK_ONE_BELOW = 20
+# A rule's table is drawn toward independent children, as by so many uses.
+_APART_PRIOR = 10.0
+# A value's rules are drawn toward those of its symbol at large, as by so many uses.
+_SHARED_PRIOR = 1.0
+# A rule's children are drawn toward the values that they have anywhere, as by so many uses.
+_CHILD_PRIOR = 2.5
+# A split cycles through so many random factors. It is a prime, so that no two tables share them.
+_FACTORS = 100_003
 
 
 @dataclass(frozen=True)
@@ -61,9 +73,8 @@ class Batch:
 
     def leaves(self, treebank: Treebank, lexicon: Lexicon) -> Floats:
         entries = treebank.entries
-        return lexicon.lifts(entries.table.numbers[self.entries], entries.tags[self.entries])[
-            self.rows
-        ]
+        lifts = lexicon.lifts(entries.groups[self.entries], entries.tags[self.entries])
+        return lifts[self.rows]
 
     def word_counts(self, found: Pass) -> Floats:
         leaves = slice(1, len(self.rows) + 1)
@@ -79,27 +90,24 @@ class Counts:
     words: Floats
 
     @classmethod
-    def plain(cls, treebank: Treebank, thins: bool = False) -> "Counts":
-        skeleton, is_thin = treebank.skeleton, thins & (treebank.skeleton.counts < _THIN_BELOW)
-        layout = Layout(skeleton.rules, np.ones(len(skeleton.names), np.int32), is_thin)
+    def plain(cls, treebank: Treebank, factorises: bool = False) -> "Counts":
+        skeleton = treebank.skeleton
+        is_rank_one = factorises & (skeleton.counts < _RANK_ONE_BELOW)
+        layout = Layout(skeleton.rules, np.ones(len(skeleton.names), np.int32), is_rank_one)
         counts = cls(layout, layout.empty(), zeros(len(treebank.entry_counts), layout.width))
-        counts.rules[layout.offsets[:-1]], counts.words[:, 0] = (
-            skeleton.counts,
-            treebank.entry_counts,
-        )
+        firsts = layout.offsets[:-1]
+        counts.rules[firsts], counts.words[:, 0] = skeleton.counts, treebank.entry_counts
         for row in 1, 2:
-            counts.rules[layout.offsets[:-1][is_thin] + row * layout.width] = skeleton.counts[
-                is_thin
-            ]
+            counts.rules[firsts[is_rank_one] + row * layout.width] = skeleton.counts[is_rank_one]
         return counts
 
     def split(self, treebank: Treebank, ways: int, random: np.random.Generator) -> "Counts":
         sizes = self.layout.sizes * np.where(np.arange(len(self.layout.sizes)) > TOP, ways, 1)
         layout = replace(self.layout, sizes=sizes.astype(np.int32))
         parents = np.tile(np.arange(layout.width, dtype=np.int32) // ways, (len(sizes), 1))
-        noise = np.exp(_NOISE * random.standard_normal(100_003, np.float32))
+        noise = np.exp(random.standard_normal(_FACTORS, np.float32))
         rules = layout.regridded(self.layout, parents, self.rules, noise)
-        sums = np.add.reduceat(rules, layout.offsets[:-1]) / (1 + 2 * layout.is_thin)
+        sums = np.add.reduceat(rules, layout.offsets[:-1]) / (1 + 2 * layout.is_rank_one)
         rules *= (
             (treebank.skeleton.counts / sums).astype(np.float32).repeat(np.diff(layout.offsets))
         )
@@ -112,7 +120,7 @@ class Counts:
         """`losses` is symbols × pairs of values. The pairs that matter least become one again."""
         sizes, width = self.layout.sizes, self.layout.width
         is_pair = 2 * np.arange(width // 2) + 1 < sizes[:, None]
-        full = self.layout.rules[~self.layout.is_thin, :3]
+        full = self.layout.rules[~self.layout.is_rank_one, :3]
         costs = np.bincount(full.ravel(), sizes[full].prod(axis=1).repeat(3), len(sizes)) / sizes
         least = np.maximum(np.quantile(losses[is_pair], _MERGED_SHARE), _LEAST_GAIN * costs)
         is_merged = is_pair & (losses <= least[:, None])
@@ -136,24 +144,19 @@ class Counts:
         """`weights` may be an array to reuse."""
         layout, (margins, totals) = self.layout, self.margins(treebank)
         counts, totals = treebank.skeleton.counts[:, None], totals[layout.rules[:, 0]] + 1e-9
-        priors = np.array([_APART_PRIOR, _SHARED_PRIOR, _SHARED_SHARE]) * treebank.smooths
-        apart = np.where(layout.is_thin[:, None], 1, priors[0] / (priors[0] + counts))
-        shared = priors[2] + (1 - priors[2]) * priors[1] / (priors[1] + totals)
+        apart_prior, shared_prior = (_APART_PRIOR, _SHARED_PRIOR) if treebank.smooths else (0, 0)
+        apart = np.where(layout.is_rank_one[:, None], 1, apart_prior / (apart_prior + counts))
+        shared = shared_prior / (shared_prior + totals)
         mixing, overall = zeros(len(counts), 5, layout.width), shared / row_sums(totals)
         mixing[:, 0], mixing[:, 1] = (1 - apart) * (1 - shared) / totals, (1 - apart) * overall
         mixing[:, 2] = apart * ((1 - shared) * margins[:, 0] / totals + overall * counts)
-        # A rule's children are drawn a little toward the values that they have anywhere.
-        children = layout.rules[:, 1:3]
-        usual = one_hot(children.ravel()).T @ margins[:, 1:].reshape(children.size, -1)
-        usual = (
-            usual[children] / (row_sums(usual)[children] + 1e-9) * (_CHILD_PRIOR * treebank.smooths)
-        )
-        mixing[:, 3:] = (margins[:, 1:] + usual) / (
-            counts[:, None] + _CHILD_PRIOR * treebank.smooths
-        ) + 1e-9
+        children, child_prior = layout.rules[:, 1:3], _CHILD_PRIOR * treebank.smooths
+        anywhere = one_hot(children.ravel()).T @ margins[:, 1:].reshape(children.size, -1)
+        usual = anywhere[children] / (row_sums(anywhere)[children] + 1e-9)
+        smoothed = margins[:, 1:] + child_prior * usual
+        mixing[:, 3:] = smoothed / (counts[:, None] + child_prior) + 1e-9
         weights = layout.empty() if weights is None else weights
-        scratch = zeros(2 * layout.width**2)
-        tables.estimate(layout.shapes, layout.offsets, self.rules, mixing, weights, scratch)
+        tables.estimate(layout.shapes, layout.offsets, self.rules, mixing, weights)
         return FullGrammar(layout, weights, self.words)
 
     def improve(
@@ -170,10 +173,8 @@ class Counts:
             kept, added = _shares(batch.rule_counts, totals)
             tables.absorb(layout.shapes, layout.offsets, kept, added, new, weights, self.rules)
             kept, added = _shares(batch.entry_counts, treebank.entry_counts[batch.entries])
-            old = self.words[batch.entries]
-            self.words[batch.entries] = kept[:, None] * old + added[:, None] * batch.word_counts(
-                found
-            )
+            old, fresh = self.words[batch.entries], batch.word_counts(found)
+            self.words[batch.entries] = kept[:, None] * old + added[:, None] * fresh
 
 
 def _shares(seen: Longs, totals: Longs | Floats) -> tuple[Floats, Floats]:
@@ -222,6 +223,7 @@ def _add_losses(
             inside = share * insides[node, a] + (1 - share) * insides[node, b]
             change = inside * (outsides[node, a] + outsides[node, b])
             change -= insides[node, a] * outsides[node, a] + insides[node, b] * outsides[node, b]
+            # Near 0 the log is close to its argument, which is quicker.
             losses[symbols[node], pair] -= (
                 change if abs(change) < 1e-3 else np.log(max(1 + change, 1e-6))
             )

@@ -21,6 +21,7 @@ from fewform.model import store
 from fewform.parse import heads
 
 MAX_SYMBOLS = 5000
+"""The coarse pass takes memory that grows with the square of it."""
 NOTHING, TOP = 0, 1
 """The left child of a unary rule, and the root."""
 LEFT_HEAD, RIGHT_HEAD = 0, 1

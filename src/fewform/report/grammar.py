@@ -14,12 +14,24 @@ from fewform.parse.treebank import LEFT_HEAD, NOTHING, TOP
 from fewform.report.sections import Section, samples
 from fewform.runtime.matrices import Sparse, one_hot
 
-_TAGS, _PHRASES, _VALUES, _WORDS, _RULES = 40, 10, 8, 7, 60
+# How many of each are shown, commonest first, so that a section can be read in a few minutes.
+_TREES = 30
+_TAGS = 40
+_PHRASES = 10
+_VALUES = 8
+_WORDS = 7
+_RULES = 60
+# A word with a smaller expected count is no example of a value.
+_LEAST_COUNT = 0.05
+# A phrase's first word is sought so many rules down. Few lie deeper.
+_DEPTH = 8
+# Less likely first children are left out, which keeps their matrix sparse.
+_LEAST_CHANCE = 1e-4
 
 
 def sections(parser: Parser, text: list[Sentence], gold: Trees | None) -> Iterator[Section]:
     model = parser.fitted
-    if shown := samples(text, 30):
+    if shown := samples(text, _TREES):
         hint = "Each word stands under its tag, and each phrase above the words that it holds."
         if gold is not None:
             hint += (
@@ -54,17 +66,16 @@ def _kinds(model: ParseModel, grammar: Grammar) -> Iterator[tuple[str, list[str]
             best = own[np.argsort(-counts[own, value], kind="stable")[:_WORDS]]
             yield (
                 f"{skeleton.names[tag]}-{value}",
-                [words[i] for i in best if counts[i, value] > 0.05],
+                [words[i] for i in best if counts[i, value] > _LEAST_COUNT],
             )
     corners = _first_symbols(model, grammar)
     chances = counts / (totals[entries.tags] + 1e-9)
-    for symbol in [s for s in ranked if TOP < s < skeleton.phrases and skeleton.labels[s]][
-        :_PHRASES
-    ]:
+    phrases = [s for s in ranked if TOP < s < skeleton.phrases and skeleton.labels[s]]
+    for symbol in phrases[:_PHRASES]:
         for value in range(min(grammar.sizes[symbol], _VALUES)):
             reached, ended = np.zeros((2, totals.size))
             reached[symbol * totals.shape[1] + value] = 1
-            for _ in range(8):
+            for _ in range(_DEPTH):
                 reached = reached @ corners
                 ended += reached
             scores = (chances * ended.reshape(totals.shape)[entries.tags]).sum(axis=1)
@@ -90,7 +101,7 @@ def _first_symbols(model: ParseModel, grammar: Grammar) -> Sparse:
             )
             own *= grammar.by_value[rule, :, None]
         tables[rule, : own.shape[0], : own.shape[1]] = own
-    rule_of, values, children = np.nonzero(tables > 1e-4)
+    rule_of, values, children = np.nonzero(tables > _LEAST_CHANCE)
     cells = rules[rule_of, 0] * width + values, firsts[rule_of] * width + children
     return sparse.csr_array(
         (tables[rule_of, values, children], cells), (len(grammar.sizes) * width,) * 2
