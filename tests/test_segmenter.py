@@ -35,6 +35,11 @@ def test_listed_and_new_words_are_segmented(segmenter):
     assert {"lar", "den"} <= {morph.text for morph in segmenter.morphs("suffix")[:5]}
 
 
+def test_words_of_unknown_characters_stay_whole(segmenter):
+    words = ["xq", "qqqq", "жабв", "ფუძე", "жабвгдежз"]
+    assert segmenter.predict(words) == [[word] for word in words]
+
+
 def test_labels_set_the_grain_and_are_kept():
     joined = {word: [morphs[0], "".join(morphs[1:])] for word, morphs in GOLD.items() if morphs[2:]}
     labelled = dict(list(joined.items())[:40]) | {"odd": ["o", "dd"]}

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from fewform.data.arrays import Flags, Floats, Ids
 from fewform.model import store
@@ -24,6 +24,8 @@ _CONTEXTS = [
 ]
 # A side of a gap with more characters than this counts as this long. It is one digit of a key.
 _LONGEST_SIDE = 9
+# The column of the feature that says nothing of the characters, and least of the lengths.
+_BROADEST = -3
 # So few passes keep it from learning the list by heart.
 _EPOCHS = 4
 # Each step costs as much as there are weights, so a list of any size has this many in an epoch.
@@ -43,7 +45,7 @@ def _features(letters: Letters, gaps: Gaps, words: KeyTable) -> Keys:
     keys[:, -5] = 10 * before + after + 100 * left
     keys[:, -4] = 10 * before + after + 100 * right + 200
     # The shorter side's length, with which sides are words.
-    keys[:, -3] = np.minimum(before, after) + 10 * left + 20 * right + 400
+    keys[:, _BROADEST] = np.minimum(before, after) + 10 * left + 20 * right + 400
     # Each whole side, with whether the other is a word.
     keys[:, -2], keys[:, -1] = keys[:, 0] * 3 + right, keys[:, 1] * 3 + left
     return keys
@@ -87,6 +89,11 @@ def _fitted_weights(
     count, width = int(is_kept.sum()), features.shape[1]
     weights = np.zeros(count + 1, np.float32)
     columns = np.where(is_kept, is_kept.cumsum() - 1, count)
+    # The broadest feature starts at its own log odds, so that the others learn only how a context
+    # differs from the usual, and a gap among unknown characters is not left at even odds.
+    broadest = features[:, _BROADEST]
+    cuts, uses = np.bincount(broadest, targets)[broadest], np.bincount(broadest)[broadest]
+    weights[columns[broadest]] = logit((cuts + 0.5) / (uses + 1)) * is_kept[broadest]
     batches = [
         (columns.take(features.take(rows, axis=0)), targets[rows])
         for rows in np.array_split(random.permutation(len(targets)), _BATCHES)
