@@ -25,7 +25,7 @@ from fewform.nn.network import Features, Network
 from fewform.runtime.parallel import ordered_map, single_threaded_blas
 from fewform.tag.evidence import Evidence
 from fewform.tag.features import first_features, second_features
-from fewform.tag.regression import Regression
+from fewform.tag.regression import KERNEL_WEIGHTS, Regression
 from fewform.tag.standards import standard_for
 from fewform.words.space import WordSpace
 
@@ -155,7 +155,8 @@ class Exercise:
 
     def features(self) -> Features:
         space = self.text.space
-        first = first_features(space, self.evidence, Regression(space, self.evidence))
+        regression = Regression(space, self.evidence, KERNEL_WEIGHTS)
+        first = first_features(space, self.evidence, regression)
         if self.scores is None:
             return first
         return second_features(first, space, self.evidence, self.scores)

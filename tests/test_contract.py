@@ -66,6 +66,8 @@ def poisoned_memory(byte):
 def test_what_fresh_memory_holds_changes_nothing(kind, settings, tmp_path):
     """As floats, the two bytes make NaN and a huge number."""
     found = []
+    # Numba cannot compile while `np.empty` is replaced.
+    list(fitted(kind, **settings).annotate(TEXT))
     for byte in 0xFF, 0x7E:
         with poisoned_memory(byte):
             (model := fitted(kind, **settings)).save(tmp_path / "m")

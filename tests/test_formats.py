@@ -159,7 +159,7 @@ def test_prototype_lists(text, labels):
         ("A (open): x\nA (closed): y", "line 2: A is marked both"),
         ("DET: the\nNOUN:", "line 2: NOUN has no words"),
         ("# nothing", "no labels"),
-        ("\n".join(f"L{i}: x" for i in range(300)), "line 257: more than 256 labels"),
+        ("\n".join(f"L{i}: x" for i in range(1100)), "line 1025: more than 1024 labels"),
     ],
     ids=lambda value: value[:20],
 )

@@ -113,7 +113,9 @@ def test_heads_come_from_penn_rules_a_file_or_the_trees(write):
 
 @pytest.mark.parametrize("method", ["product", "split-merge", "latent", "inherit", "pcfg"])
 def test_each_method_learns_the_toy_grammar(method):
-    assert Parser(method=method, iterations=10).fit(TREES, dev=TEST[:10]).score(TEST) > 0.98
+    dev = TEST[:10] if method in ("product", "split-merge") else None
+    settings = {"iterations": 10} if method in ("latent", "inherit") else {}
+    assert Parser(method=method, **settings).fit(TREES, dev=dev).score(TEST) > 0.98
 
 
 def derivations_of(forest, node):

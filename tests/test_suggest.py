@@ -8,7 +8,6 @@ import toy
 
 import fewform as library
 from fewform import InputError, Tagger
-from fewform.nn.network import fitted_networks
 from fewform.tag import suggest
 from fewform.tag.regression import RIDGE
 
@@ -97,7 +96,7 @@ def test_from_nothing_it_proposes_groups_that_make_a_list(fewform, training, wri
 
 
 def test_the_fused_network_is_the_one_that_was_fitted(tagger):
-    network, features = fitted_networks("tag")[-1], tagger.state_.spread.features
+    network, features = tagger.state_.scorer.networks[-1], tagger.state_.spread.features
     plain = network.output(network.hidden(features.arrays(slice(None))[1]))
     assert np.allclose(network.scores(features), plain.T, atol=1e-4)
 

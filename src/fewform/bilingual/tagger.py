@@ -209,14 +209,17 @@ class BilingualTagger(BilingualSettings, BaseTagger):
             self._text = [first, own]
         return _sentences(self._text[0]), _sentences(self._text[1])
 
-    def score(self, source: Text, target: Text | None = None) -> float:
+    def score(self, source: Text | None, target: Text | None = None) -> float:
         """Token accuracy on a tagged text in the model's language, as `predict` tags it.
 
         Two texts are pairs, as `fit` takes them, and the tagged one is `target`.
         """
-        if target is not None:
-            source = read_sides([source, target], self.word_characters, False)[1].sentences
-        return token_accuracy(self, source, None)
+        tagged = source if target is None else target
+        if tagged is None:
+            raise InputError("score needs a tagged text.")
+        if source is not None and target is not None:
+            tagged = read_sides([source, target], self.word_characters, False)[1].sentences
+        return token_accuracy(self, tagged, None)
 
     def _space_settings(self) -> str:
         return f" {self.seed} {_CLASSES}" if self.method == "projection" else self.method

@@ -33,7 +33,7 @@ class Tree:
     """The grammar gave no tree for the whole sentence, and this one stands in."""
 
     @classmethod
-    def side_by_side(cls, trees: Sequence["Tree"]) -> "Tree":
+    def side_by_side(cls, trees: Sequence["Tree"], fallback: bool = False) -> "Tree":
         """Under one root."""
         if len(trees) == 1:
             return trees[0]
@@ -45,7 +45,7 @@ class Tree:
             ]
             words += tree.words
             tags += tree.tags
-        return cls(words, tags, constituents, any(tree.fallback for tree in trees))
+        return cls(words, tags, constituents, fallback or any(tree.fallback for tree in trees))
 
     def walk(self) -> Iterator[Constituent | int | None]:
         """Each constituent as it opens, each word's position, and None as a constituent closes."""

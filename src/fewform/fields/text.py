@@ -13,7 +13,6 @@ from fewform.data.knowledge import Knowledge
 from fewform.fields.evidence import Steps, is_withheld
 from fewform.fields.lexicon import Lexicon
 from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
-from fewform.runtime.hashing import KeyTable
 
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000
@@ -100,9 +99,9 @@ class Text:
     def slots_of(self, stream: Stream) -> tuple[Longs, Ids, Ids]:
         """Each slot's record and word, and each piece's slot."""
         records = np.arange(len(stream.bounds) - 1).repeat(np.diff(stream.bounds))
-        # Slots are numbered as they are met, so the kernel reads them nearly in order.
-        table = KeyTable((records * len(self.words) + stream.ids).astype(np.uint64))
-        return records[table.firsts], stream.ids[table.firsts], table.numbers
+        slots, numbers = np.unique(records * len(self.words) + stream.ids, return_inverse=True)
+        records, words = np.divmod(slots, len(self.words))
+        return records, words.astype(np.int32), numbers.astype(np.int32)
 
     @property
     def has_rest(self) -> bool:

@@ -22,8 +22,8 @@ def _from_1(stored: Stored) -> Stored:
         values |= {"space": space | {"views": views}, "rarest": 1}
         # Its vectors of rare words name their neighbours, so training on text must not reuse them.
         values["origin"] = f"format 1: {values['origin']}"
-        networks = files(__package__).joinpath("format-1-networks.json").read_bytes()
-        arrays["networks"] = np.frombuffer(networks, np.uint8)
+        scorer = files(__package__).joinpath("format-1-scorer.json").read_bytes()
+        arrays["scorer"] = np.frombuffer(scorer, np.uint8)
     if stored.kind == "parser":
         values["heads"] = None
     return replace(stored, values=values, arrays=arrays)

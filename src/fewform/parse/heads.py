@@ -61,7 +61,7 @@ def parse(lines: Iterable[tuple[int, str]], name: str | None = None) -> Rules:
 
 
 def rules_for(productions: Sequence[tuple[str, list[str]]]) -> Rules:
-    """Penn's, if they fit the treebank. Else a head is the child that most marks its parent."""
+    """Penn's, if they fit the treebank. Else a head is the child that best predicts its parent."""
     penn = parse(enumerate(_PENN.splitlines()))
     fitting = sum(
         any(set(wanted) & set(children) for _, wanted in penn.get(label, ()))

@@ -98,7 +98,7 @@ class ParseModel(store.Uncached):
         trees = chain.from_iterable(map(self._parse_some, batches(pieces, _TOKENS_AT_ONCE)))
         for number, tree in zip(owners, trees, strict=True):
             parts[number].append(tree)
-        return [own[0] if len(own) == 1 else _joined(own) for own in parts]
+        return [Tree.side_by_side(own, fallback=len(own) > 1) for own in parts]
 
     def _parse_some(self, pieces: list[list[tuple[str, int]]]) -> Iterator[Tree]:
         sentences = [[word for word, _ in piece] for piece in pieces]
@@ -302,15 +302,3 @@ def _breaks(words: Sequence[str]) -> list[int]:
         ends = range(breaks[-1] + LONGEST_SENTENCE, breaks[-1] + LONGEST_SENTENCE // 2, -1)
         breaks.append(next((end for end in ends if words[end - 1] in ".;:!?,。；"), ends[0]))
     return [*breaks, len(words)] if words else []
-
-
-def _joined(trees: list[Tree]) -> Tree:
-    words, tags, constituents = list[str](), list[str](), list[Constituent]()
-    for tree in trees:
-        shift = len(words)
-        constituents += [
-            c._replace(first=c.first + shift, end=c.end + shift) for c in tree.constituents
-        ]
-        words += tree.words
-        tags += tree.tags
-    return Tree(words, tags, constituents, fallback=bool(trees))

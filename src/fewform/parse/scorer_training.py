@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids, Longs
-from fewform.data.corpus import cut, shares
+from fewform.data.corpus import cut, shares, shuffled
 from fewform.nn.adam import Adam
 from fewform.nn.layers import initial_weights
 from fewform.parse.scorer import WIDTH, Forward, Scorer, all_spans, rows_of, shapes
@@ -97,10 +97,8 @@ def _batches(
     bounds, total = cut(token_bounds, _LONGEST_SPAN - 1), int(token_bounds[-1])
     epochs = (_TOKENS_FOR_ONE_EPOCH / max(total, _FEWEST_TOKENS)) ** 0.25
     for _ in range(round(epochs if with_spans else _EPOCHS_FOR_TAGS * epochs)):
-        order = random.permutation(len(bounds) - 1)
-        shuffled = np.append(0, np.diff(bounds)[order].cumsum())
-        tokens = (bounds[order] - shuffled[:-1]).repeat(np.diff(shuffled)) + np.arange(total)
-        for part in shares(shuffled, _TOKENS_IN_A_STEP):
+        tokens, moved = shuffled(bounds, random)
+        for part in shares(moved, _TOKENS_IN_A_STEP):
             yield tokens[part[0] : part[-1]], part - part[0]
 
 

@@ -46,7 +46,7 @@ def sections(parser: Parser, text: list[Sentence], gold: Trees | None) -> Iterat
         "Latent symbols", hint, "rows", list(_kinds(model, grammar)), ["Symbol", "Likeliest words"]
     )
     if isinstance(grammar, InheritGrammar):
-        hint = "How often the commonest rules hand their feature down. A star marks the head."
+        hint = "How often the commonest rules hand their feature down. The head has a star."
         columns = ["Rule", "Seen", "To the head", "To the other child", "To both", "To neither"]
         yield Section(
             "How rules pass their feature", hint, "rows", list(_passing(model, grammar)), columns

@@ -165,3 +165,5 @@ class BaseTagger(Refinable[TagModel]):
 
     def _restore(self, stored: store.Stored) -> None:
         self.model_, self._source = TagModel.from_stored(stored), stored
+        if crf := self.model_.crf:
+            store.require(len(crf.weights.dense) == stored.arrays["space/views"].shape[-1])

@@ -13,10 +13,12 @@ from fewform.data.privacy import kept_form
 from fewform.errors import InputError, quoted, warn
 from fewform.text.words import WordSplitter
 
+# A prototype seen less often has too few contexts to be compared by.
 RARE_BELOW = 3
 
 # Looking for what a word may have been meant as is slow, so only the first few get it.
 _DIAGNOSED = 20
+# Prototypes are common words, so a misspelt one is looked for among so many of the commonest.
 _SUGGESTED_FROM = 3000
 _WORD_CHARACTER = regex.compile(r"\w")
 
@@ -79,8 +81,8 @@ def _why_absent(word: str, corpus: Vocabulary, splits: WordSplitter) -> str:
         return f"is in the text only in another case or form, as {twins}. List that one."
     pieces = splits(word)
     if len(pieces) > 1 and all(piece in corpus.index for piece in pieces):
-        marks = "".join(dict.fromkeys(_WORD_CHARACTER.sub("", word)))
-        remedy = f"Pass --word-characters {marks!r}" if marks.strip() else "List one of those"
+        signs = "".join(dict.fromkeys(_WORD_CHARACTER.sub("", word)))
+        remedy = f"Pass --word-characters {signs!r}" if signs.strip() else "List one of those"
         return (
             f"is not in the text as one token: raw text splits it into {_some(iter(pieces))}. "
             f"{remedy}, or pass --tokenized if the text is already split."

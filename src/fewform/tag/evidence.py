@@ -12,9 +12,13 @@ from fewform.data.knowledge import BOUNDARY, Knowledge
 from fewform.data.patterns import Pattern
 from fewform.data.privacy import masked
 
+# A label with patterns alone gets as many examples as a usual list has.
 _EXAMPLES_OF_A_PATTERN = 3
+# The commonest one in so many matches is passed over as a likely exception, like `The` or `need`.
+_EXCEPTIONS = 50
 # What being listed under a label is worth, in labelled tokens.
 _LISTED = 2.0
+# With fewer of its tokens labelled, a file holds corrections, and says nothing of labels' sizes.
 _MOSTLY_LABELLED = 0.9
 
 
@@ -159,5 +163,4 @@ def _add_stand_ins(
                 counts[row] = counts[twin]
     for pattern, label in [entry for entry in patterns if not counts[:size, entry[1]].any()]:
         rows = [row for row in range(size) if pattern.matches(words[row]) and not counts[row].any()]
-        # The commonest matches are the likeliest to be exceptions, such as `The` or `need`.
-        counts[rows[len(rows) // 50 :][:_EXAMPLES_OF_A_PATTERN], label] = _LISTED
+        counts[rows[len(rows) // _EXCEPTIONS :][:_EXAMPLES_OF_A_PATTERN], label] = _LISTED

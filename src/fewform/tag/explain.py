@@ -142,7 +142,7 @@ def _limit(state: TrainingState, word: str) -> str | None:
 def _spread_parts(state: TrainingState, row: int, pair: list[int]) -> dict[str, float]:
     """The network is linear around one word and label, so each feature's part is exact."""
     assert state.space and state.spread.features
-    network = state.networks[-1]
+    network = state.scorer.networks[-1]
     names, features = state.spread.features.arrays(slice(row, row + 1))
     active = network.hidden(features)[:, pair, 0] != 0
     slopes = network.weights["pairs"] @ (network.weights["output"][:, None] * active)

@@ -1,6 +1,10 @@
-"""What the networks are shown in each round. Features are scaled to lie mostly between -3 and 3.
+"""What the networks are shown in each round.
 
-After any change here, `benchmarks/tune_tagger.py` must fit the networks again.
+A bare factor only brings its feature to about -3 to 3, and a bare small number keeps a log or a
+quotient finite. Neither is tuned, since the networks are fitted to whatever comes out.
+
+Saved models have networks that were fitted to these features, and explain themselves by them. So
+add a feature in place of changing one, and fit the networks again with `benchmarks/tune_tagger.py`.
 """
 
 import numpy as np
@@ -14,11 +18,16 @@ from fewform.tag.standards import standard_for
 from fewform.words.space import WordSpace
 from fewform.words.traits import RARE_COUNT
 
+# Enough words to measure the mean and spread of a label's scores.
 _SAMPLE = 1000
+# Counts are banded by their log. Above the last band, too few words are left to tell bands apart.
 _COUNT_BANDS = 8
 # The usual shares of labels are worth this many labelled tokens.
 _SAMPLE_PRIOR = 150
+# The middle of the labels' log shares, which becomes 0, like a share that is not known.
 _USUAL_LOG_SHARE = -3.5
+# A label's neighbours are mixed with so many words' worth of all labels', as a small label has few.
+_NEIGHBOUR_PRIOR = 5
 _LABEL_VIEWS = "context", "company", "suffix", "paradigm", "alternation"
 _LABEL_TRAITS = (
     "length",
@@ -37,8 +46,8 @@ def first_features(space: WordSpace, evidence: Evidence, regression: Regression)
 
     # Some labels score high for any word. Measure that on words drawn by the root of their count.
     reach = np.sqrt(counts).cumsum()
-    marks = np.linspace(0, reach[-1], min(_SAMPLE, len(counts)), endpoint=False)
-    usual = regression.scores(np.searchsorted(reach, marks).astype(np.int32))
+    places = np.linspace(0, reach[-1], min(_SAMPLE, len(counts)), endpoint=False)
+    usual = regression.scores(np.searchsorted(reach, places).astype(np.int32))
     usual_mean, usual_spread = usual.mean(axis=1)[:, None], usual.std(axis=1)[:, None] + 1e-3
 
     labels = _standard_features(evidence, counts)
@@ -77,7 +86,7 @@ def first_features(space: WordSpace, evidence: Evidence, regression: Regression)
             "prototypes' paradigm": 2 * centres["paradigm"] @ space.view("paradigm")[rows].T,
             "prototypes' alternations": 3 * (space.lexicon.alternations[rows] @ by_alternation).T,
             "twin of a prototype": 2 * by_twin[twins[rows]].T,
-            "standard share": _standard_share(labels, space.traits["rarity"][rows]),
+            "standard share": _standard_share(labels, rareness(space, rows)),
         }
 
     return Features(space.traits, labels, pairs)
@@ -133,14 +142,14 @@ def second_features(
         beside = (space.surroundings.sides[offset] @ pooled)[:-1]
         together = damped.T @ beside
         anywhere = together.sum(axis=0) / together.sum() + 1e-9
-        together += 5 * anywhere
+        together += _NEIGHBOUR_PRIOR * anywhere
         sides[side] = beside, _log(together / row_sums(together) / anywhere, 0.01)
 
     def pairs(rows: Rows) -> dict[str, Floats]:
         twins = by_twins[lexicon.groups["folded"][rows]] - weighted[rows]
         features: dict[str, Floats] = {
             "first round": _log(chances[rows]).T / 2,
-            "standard share": _standard_share(labels, space.traits["rarity"][rows]),
+            "standard share": _standard_share(labels, rareness(space, rows)),
             "words as common": by_band[bands[rows]].T,
             "words in its classes": (space.classes[rows] @ by_class).T,
             "its twins": (3 * twins / (row_sums(twins) + roots[rows] / 2)).T,
@@ -161,6 +170,11 @@ def beliefs(chances: Floats, evidence: Evidence) -> Floats:
     probabilities = chances.copy()
     probabilities[evidence.examples] = evidence.targets
     return probabilities
+
+
+def rareness(space: WordSpace, rows: Rows) -> Floats:
+    """From 0 for the commonest word to near 1 for one seen once. Squared, so that it rises late."""
+    return np.asarray((space.traits["rarity"][rows] / 3) ** 2)
 
 
 def _standard_features(evidence: Evidence, counts: Longs) -> dict[str, Floats]:
@@ -185,9 +199,8 @@ def _standard_features(evidence: Evidence, counts: Longs) -> dict[str, Floats]:
     return {name: np.array(values, np.float32) for name, values in features.items()}
 
 
-def _standard_share(labels: dict[str, Floats], rarity: Floats) -> Floats:
+def _standard_share(labels: dict[str, Floats], mix: Floats) -> Floats:
     """Labels × words: a label's usual share among words as rare as these."""
-    mix = (rarity / 3) ** 2
     common, rare = labels["standard share"], labels["standard share of rare words"]
     return np.asarray(common[:, None] + np.outer(rare - common, mix))
 

@@ -25,8 +25,10 @@ from fewform.words.spelling import TEMPLATES, Spellings, describe
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
 LONGEST_SEQUENCE = 2000
+# In nats: enough to outweigh a word's spelling and its context together.
 PATTERN_BONUS = 9.0
 
+# A word may have a use that its twin in another case lacks, as `Will` has.
 _TWIN_FLOOR = 0.02
 
 
@@ -108,7 +110,8 @@ class TagModel(store.Uncached):
         spelt, index = list(map(canonical, tokens)), self.index
         words = [kept_form(word, index) for word in spelt]
         rows = np.fromiter(map(index.get, words, repeat(-1)), np.int64, len(words))
-        scores, new = self.word_scores.take(rows, axis=0), (rows < 0).nonzero()[0]
+        scores, new = np.zeros((len(rows), len(self.labels)), np.float32), (rows < 0).nonzero()[0]
+        scores[rows >= 0] = self.word_scores.take(rows[rows >= 0], axis=0)
         if len(new):
             guessed = self.guess([spelt[i] for i in new.tolist()])
             scores[new] = offsets_of(guessed) if self.crf else guessed

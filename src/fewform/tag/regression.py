@@ -6,6 +6,7 @@ Each likeness runs up to 1: the cosine in a view, or whether two words share a s
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,70 +15,77 @@ from fewform.nn.network import Rows
 from fewform.tag.evidence import Evidence
 from fewform.words.space import PRETRAINED, WordSpace
 
+# About an example's likeness to itself, so that one odd example is only half believed.
 RIDGE = 1.1
-
-_VIEWS_IN_THE_EXPONENT = {
-    "context": 2,
-    "coarse": 0.45,
-    "company": 0.45,
-    "prefix": 0.5,
-    "suffix": 0.3,
-    PRETRAINED: 0.6,
-}
-_GROUPS_IN_THE_EXPONENT = {"shape": 0.35, "prefix1": 0.3, "suffix1": 0.2}
-_VIEWS_ADDED = {
-    "context": 0.015,
-    "coarse": 0.02,
-    "company": 0.06,
-    "prefix": 0.06,
-    "class": 0.04,
-    "paradigm": 0.055,
-    PRETRAINED: 0.2,
-}
-_SHAPE_ADDED, _CLASSES_ADDED, _ALTERNATIONS_ADDED = 0.2, 0.05, 0.1
 # Solving takes cubic time, so much evidence is represented by each label's commonest words.
 _MOST_EXAMPLES = 2000
+
+
+class KernelWeights(NamedTuple):
+    """By the name of a view or a group. What is not named has none."""
+
+    views_in_the_exponent: Mapping[str, float]
+    groups_in_the_exponent: Mapping[str, float]
+    added: Mapping[str, float]
+    """Of views, and of "shape", "classes" and "alternations"."""
+
+
+# The exponent asks for likeness in all ways at once, and above all in context. The added part lets
+# one shared thing count alone. Without any one weight, accuracy on dev falls by about 0.1 or more.
+KERNEL_WEIGHTS = KernelWeights(
+    {"context": 2, "coarse": 0.45, "company": 0.45, "prefix": 0.5, PRETRAINED: 0.6},
+    {"prefix1": 0.3, "suffix1": 0.2},
+    {"prefix": 0.06, "paradigm": 0.055, "shape": 0.2, "alternations": 0.1, PRETRAINED: 0.2},
+)
 
 
 class Kernel:
     """`mixing @ kernel(words, rows)` for any rows. The added part is mixed once, ahead of them."""
 
-    def __init__(self, space: WordSpace, words: Ids, mixing: Floats | None = None) -> None:
-        self._space, self._mixing = space, mixing
-        groups = space.lexicon.groups
-        self._groups = {name: groups[name][words, None] for name in _GROUPS_IN_THE_EXPONENT}
+    def __init__(
+        self, space: WordSpace, weights: KernelWeights, words: Ids, mixing: Floats | None = None
+    ) -> None:
+        self._space, self._weights, self._mixing = space, weights, mixing
+        groups, added = space.lexicon.groups, weights.added
+        self._groups = {name: groups[name][words, None] for name in weights.groups_in_the_exponent}
         shapes = groups["shape"][words, None] == np.arange(groups["shape"].max() + 1)
-        views, self._shapes, classes, alternations = (
-            part if mixing is None else mixing @ part
-            for part in (
-                self._weighted(words, _VIEWS_ADDED),
-                np.float32(_SHAPE_ADDED) * shapes,
-                _CLASSES_ADDED * space.classes[words].sign().toarray(),
-                _ALTERNATIONS_ADDED * space.lexicon.alternations[words].toarray(),
-            )
-        )
+        tables = {"classes": space.classes, "alternations": space.lexicon.alternations}
+        shared = {
+            "classes": space.classes[words].sign(),
+            "alternations": tables["alternations"][words],
+        }
+
+        def mixed(part: Floats) -> Floats:
+            return part if mixing is None else mixing @ part
+
+        self._shapes = mixed(np.float32(added["shape"]) * shapes)
+        self._sparse = [
+            (table, mixed(added[name] * shared[name].toarray()).T.copy())
+            for name, table in tables.items()
+            if name in added
+        ]
         # One product serves both parts, since reading the vectors is most of its cost.
-        both = np.vstack([self._weighted(words, _VIEWS_IN_THE_EXPONENT), views])
+        near = self._weighted(words, weights.views_in_the_exponent)
+        both = np.vstack([near, mixed(self._weighted(words, added))])
         self._views, self._words = (
             both[:, : np.flatnonzero(both.any(axis=0)).max(initial=0) + 1],
             len(words),
         )
-        self._classes, self._alternations = classes.T.copy(), alternations.T.copy()
 
     def __call__(self, rows: Rows) -> Floats:
         space, groups = self._space, self._space.lexicon.groups
         near, added = np.vsplit(
             self._views @ space.vectors[rows, : self._views.shape[1]].T, [self._words]
         )
-        near -= sum(_VIEWS_IN_THE_EXPONENT.get(name, 0) for name in space.view_widths)
-        for name, weight in _GROUPS_IN_THE_EXPONENT.items():
+        near -= sum(self._weights.views_in_the_exponent.get(name, 0) for name in space.view_widths)
+        for name, weight in self._weights.groups_in_the_exponent.items():
             near -= np.float32(weight) * (self._groups[name] != groups[name][rows])
         np.exp(near, out=near)
         found: Floats = near if self._mixing is None else self._mixing @ near
         found += added
         found += self._shapes[:, groups["shape"][rows]]
-        found += (space.classes[rows] @ self._classes).T
-        found += (space.lexicon.alternations[rows] @ self._alternations).T
+        for table, weights in self._sparse:
+            found += (table[rows] @ weights).T
         return found
 
     def _weighted(self, words: Ids, weights: Mapping[str, float]) -> Floats:
@@ -87,14 +95,14 @@ class Kernel:
 
 
 class Regression:
-    def __init__(self, space: WordSpace, evidence: Evidence) -> None:
-        marked = evidence.targets > 0
-        places = np.where(marked, marked.cumsum(axis=0), len(marked)).min(axis=1)
+    def __init__(self, space: WordSpace, evidence: Evidence, weights: KernelWeights) -> None:
+        has_label = evidence.targets > 0
+        places = np.where(has_label, has_label.cumsum(axis=0), len(has_label)).min(axis=1)
         kept = np.sort(np.argsort(places, kind="stable")[:_MOST_EXAMPLES])
         self.examples, self.targets = evidence.examples[kept], evidence.targets[kept]
-        self.kernel = Kernel(space, self.examples)
+        self.kernel = Kernel(space, weights, self.examples)
         self.gram = self.kernel(self.examples) + RIDGE * np.eye(len(kept))
         self.coefficients = np.linalg.solve(self.gram, self.targets).T.astype(np.float32)
         """Labels × examples."""
-        self.scores = Kernel(space, self.examples, self.coefficients)
+        self.scores = Kernel(space, weights, self.examples, self.coefficients)
         """Gives labels × words."""

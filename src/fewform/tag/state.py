@@ -1,8 +1,8 @@
 """What a tagger was learnt from. Relearning, suggesting and explaining need it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from fewform.data.knowledge import Knowledge
 from fewform.errors import InputError
 from fewform.model import store
-from fewform.nn.network import Network, fitted_networks
 from fewform.runtime.parallel import single_threaded_blas
 from fewform.tag.evidence import Evidence
-from fewform.tag.spread import Spread, spread
+from fewform.tag.spread import Scorer, Spread, spread
 from fewform.words.space import WordSpace
 
 
@@ -27,8 +26,7 @@ class TrainingState(store.Uncached):
     workers: int | None = None
     rarest_example: int = 1
     """How often a word must be labelled to spread its label to others."""
-    networks: Sequence[Network] = field(default_factory=partial(fitted_networks, "tag"))
-    """They are saved, so that a model's reasons stay its own when fewform gets new ones."""
+    scorer: Scorer = field(default_factory=Scorer)
 
     @property
     def is_voted(self) -> bool:
@@ -66,7 +64,7 @@ class TrainingState(store.Uncached):
 
     def _spreader(self, evidence: Evidence) -> Spread:
         assert self.space
-        return spread(self.space, evidence, self.networks, self.workers)
+        return spread(self.space, evidence, self.scorer, self.workers)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         arrays: dict[str, NDArray[Any]] = {"knowledge": store.pack(self.knowledge.to_json())}
@@ -74,9 +72,7 @@ class TrainingState(store.Uncached):
             return {}, arrays
         values, described = self.space.to_stored()
         arrays |= store.within("space", described)
-        arrays["networks"] = store.pack(
-            [network.to_json() for network in self.networks], in_order=True
-        )
+        arrays["scorer"] = store.pack(self.scorer.to_json(), in_order=True)
         return {"space": values, "origin": self.origin, "rarest": self.rarest_example}, arrays
 
     @classmethod
@@ -89,8 +85,8 @@ class TrainingState(store.Uncached):
                 return cls(knowledge)
             arrays = store.under("space", stored.arrays)
             space = WordSpace.from_stored(words, stored.values["space"], arrays)
-            networks = list(map(Network.from_json, store.unpack(stored.arrays["networks"])))
+            scorer = Scorer.from_json(store.unpack(stored.arrays["scorer"]))
             origin, rarest = stored.values["origin"], int(stored.values["rarest"])
-            return cls(knowledge, space, origin, workers, rarest, networks)
+            return cls(knowledge, space, origin, workers, rarest, scorer)
         except (LookupError, TypeError, ValueError):
             raise store.damaged("", "its parts do not fit together") from None

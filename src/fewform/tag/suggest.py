@@ -12,11 +12,15 @@ from fewform.tag.model import TagModel
 from fewform.tag.regression import RIDGE, Kernel
 from fewform.tag.state import TrainingState
 
+# Choosing compares every pair of candidates, so only the words with most at stake take part.
 _CANDIDATES = 1500
+# As many similar words as fit on a line.
 _SIMILAR = 6
 # What an answer teaches about other words, against what it settles about its own.
 _OTHERS_WEIGHT = 10.0
+# The model may be sure and wrong, so a very common word is still worth a question.
 _LEAST_DOUBT = 0.03
+# In cosines. With a smaller lead, most of the doubted prototypes are right.
 _DOUBTED_LEAD = 0.14
 
 
@@ -57,7 +61,7 @@ def suggestions(
             for row in _by_turns(ranked, guesses)[:wanted]
         ]
     candidates = ranked[:_CANDIDATES]
-    likeness = Kernel(space, candidates)(candidates)
+    likeness = Kernel(space, state.scorer.kernel, candidates)(candidates)
     across = regression.kernel(candidates)
     covariance = likeness - across.T @ np.linalg.solve(regression.gram, across).astype(np.float32)
     picked = _most_telling(covariance, stakes[candidates], min(wanted, len(candidates)))

@@ -35,8 +35,11 @@ _FOLDS = 4
 # With many, that costs more than it gains. Only the words that were labelled often spread, and no
 # one token matters to them.
 _MANY_LABELS, _OFTEN_LABELLED = 10_000, 3
+# Chosen on dev. More passes cost time and gain under 0.1, and so do smaller batches.
 _SCHEDULE = Schedule(passes=8, sparse_rate=0.17, dense_rate=0.08, transition_rate=0.1, dropout=0.3)
 _TOKENS_IN_A_BATCH = 300
+# Few labels are soon learnt by heart, and in large batches they would give few steps.
+_DROPOUT_WITH_FEW, _BATCH_WITH_FEW = 0.5, 100
 # A word has many dense features. Unscaled, they would outrun the sparse ones.
 _VECTOR_SCALE = 0.7
 # The share of sentences in each pass whose rare words pose as new.
@@ -60,8 +63,11 @@ def learnt(state: TrainingState, sentences: Sequence[Sentence], seed: int) -> Ta
     numbered = examples.numbered(KeyTable(keys))
     start = Crf.untrained(len(keys), examples.dense.shape[1], model.transitions)
     random = np.random.default_rng(seed)
+    schedule, size = _SCHEDULE, _TOKENS_IN_A_BATCH
+    if state.rarest_example == 1:
+        schedule, size = schedule._replace(dropout=_DROPOUT_WITH_FEW), _BATCH_WITH_FEW
     with progress.step("Learning from labelled sentences"):
-        weights = train(start, partial(numbered.batches, random), _SCHEDULE, random)
+        weights = train(start, partial(numbered.batches, size, random), schedule, random)
     tempered = Crf(*(table * np.float32(_TEMPERING) for table in weights))
     return _with_weights(model, state, keys, tempered)
 
@@ -196,13 +202,13 @@ class _Numbered:
     by_place: list[Ids]
     pairs: Ids
 
-    def batches(self, random: np.random.Generator) -> Iterator[tuple[Tokens, Flags]]:
-        """One pass."""
+    def batches(self, size: int, random: np.random.Generator) -> Iterator[tuple[Tokens, Flags]]:
+        """One pass, in batches of about so many tokens."""
         examples = self.examples
         tokens, bounds = shuffled(examples.bounds, random)
         poses = (random.random(len(bounds) - 1) < _POSING).astype(np.int64).repeat(np.diff(bounds))
         all_windows, pairs = examples.windows[poses, tokens], self.pairs[poses, tokens]
-        for part in shares(bounds, _TOKENS_IN_A_BATCH):
+        for part in shares(bounds, size):
             span = slice(part[0], part[-1])
             own, windows = tokens[span], all_windows[span].T
             sparse = [

@@ -22,6 +22,7 @@ from fewform.tag.checks import check_knowledge
 from fewform.tag.evidence import Evidence
 from fewform.tag.settings import TaggerSettings
 
+# With fewer tokens, nearly every word is seen once, and contexts say next to nothing.
 _LITTLE_TEXT = 2000
 
 

@@ -19,18 +19,21 @@ from fewform.words.space import WordSpace
 _CONTEXT_WEIGHTS = 0.4, 0.85
 # A known word's score already holds its usual contexts. They are taken off again, so that an
 # unusual context is what moves a token.
-_USUAL_CONTEXT_WEIGHTS = 1.2, 0.7
-# Links make the guesses sharp, so the context counts for nearly as much as with labels.
+_USUAL_CONTEXT_WEIGHTS = 1.0, 0.7
+# Those two where links make the guesses sharp, so that context counts nearly as with labels.
 _VOTED_WEIGHTS = 0.8, 0.5
+# In tokens. It keeps a pair of labels that the labelled sentences lack from being ruled out.
 _PAIR_PRIORS = 0.0, 0.7
+# Measured on dev: so many of the tokens that the model is sure of have another use of their word.
 _UNSEEN_USES = 0.07, 0.0
-# What the guesses are worth in labelled tokens: all the transitions, and one word's labels.
-# So a label that a word was given once outweighs any guess.
-_GUESSED_PAIRS, _GUESSED_LABELS = 300.0, 1.0
+# What the guessed transitions are worth in labelled tokens.
+_GUESSED_PAIRS = 300.0
+# No label is ruled out for a labelled word, however sure the guess.
 _GUESS_FLOOR = 0.002
-_TWIN_WEIGHT = 0.5
+# Templates overlap, so each counts for a part. A long affix is seldom met, and says more if it is.
+# Without any one, new words lose about 0.1 or more on dev.
 _SPELLING_WEIGHTS = {
-    "shape": 0.8,
+    "shape": 1.0,
     "suffix1": 0.2,
     "suffix2": 0.15,
     "suffix3": 0.3,
@@ -40,7 +43,6 @@ _SPELLING_WEIGHTS = {
     "prefix3": 0.2,
     "prefix5": 0.5,
 }
-_SPELLING_PRIOR = 2.0
 
 
 def guessing_model(state: TrainingState) -> TagModel:
@@ -55,7 +57,8 @@ def token_model(state: TrainingState) -> TagModel:
     absent = np.tile(np.log(prior), (len(evidence.words) - len(model.words), 1))
     scores = np.vstack([model.word_scores, absent])
     guessed = softmax(scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
-    scores[evidence.tallied] = np.log(evidence.tallies + _GUESSED_LABELS * guessed)
+    # A guess counts as one token, so a label that a word was given once outweighs it.
+    scores[evidence.tallied] = np.log(evidence.tallies + guessed)
     usual = _VOTED_WEIGHTS[1] if state.is_voted else _by_labels(_USUAL_CONTEXT_WEIGHTS, evidence)
     scores[: len(model.words)] -= usual * _usual_context(space, pooled, model.transitions)
     return replace(
@@ -75,7 +78,7 @@ def _guessed(state: TrainingState) -> tuple[TagModel, Floats, Floats]:
     else:
         guesses, weight = beliefs(softmax(scores), evidence), _by_labels(_CONTEXT_WEIGHTS, evidence)
     pooled, pair_prior = space.surroundings.pooled(guesses), _by_labels(_PAIR_PRIORS, evidence)
-    pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(0.5)
+    pairs = with_boundary(guesses).T @ (space.surroundings.sides[1] @ pooled) + np.float32(1)
     pairs = pairs * (_GUESSED_PAIRS / pairs.sum()) + evidence.pairs
     # The log of how much oftener than by chance each label follows each other one.
     by_chance = row_sums(pairs) * (pairs.sum(axis=0) / pairs.sum())
@@ -87,9 +90,9 @@ def _guessed(state: TrainingState) -> tuple[TagModel, Floats, Floats]:
         scores,
         features,
         feature_scores,
-        _TWIN_WEIGHT,
-        evidence.patterns,
-        transitions,
+        twin_weight=1.0,
+        patterns=evidence.patterns,
+        transitions=transitions,
     )
     return model, pooled, prior
 
@@ -120,7 +123,7 @@ def spelling_scores(
             groups, values = lexicon.written_shapes, [shape.name for shape in Shape]
         else:
             groups, values = lexicon.groups[template], lexicon.values[template]
-        sums = one_hot(groups, len(values)).T @ weighted + _SPELLING_PRIOR * prior
+        sums = one_hot(groups, len(values)).T @ weighted + prior
         table = weight * np.log(sums / row_sums(sums) / prior)
         features[template] = values
         # Every word has a shape, so the shapes' rows can carry the labels' prior.

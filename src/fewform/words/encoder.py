@@ -11,17 +11,22 @@ from fewform.runtime import progress
 
 # Early layers know most about a word's kind, and the later ones would only cost time.
 _LAYERS = 4
+# Words on each side in a window. Whole sentences would cost several times as much.
 _REACH = 3
-_MOST_WORDS = 30_000
+# These two bound the time on a large text: the commonest words, as met in its first tokens.
+_MOST_WORDS, _MOST_TOKENS = 30_000, 5_000_000
+# A word at a window's edge has little context.
+_EDGE_WEIGHT = 0.3
 # Common words get more occurrences, since they count for more.
 _COMMON_WORDS, _OCCURRENCES = 500, 4
+# These bound the memory of a batch.
 _WINDOWS_IN_A_BATCH, _MOST_SUBWORDS = 64, 64
 
 
 def windows_of(corpus: Corpus, seed: int) -> list[tuple[int, int]]:
     """Short stretches of the text. A word is seen in one if it is not at its edge."""
     ids, bounds, size = corpus.ids, corpus.bounds, min(len(corpus.words), _MOST_WORDS)
-    places = np.random.default_rng(seed).permutation(min(len(ids), 5_000_000))
+    places = np.random.default_rng(seed).permutation(min(len(ids), _MOST_TOKENS))
     places = places[np.argsort(ids[places], kind="stable")]
     firsts = np.searchsorted(ids[places], np.arange(size + 1))
     seen, windows = np.zeros(len(corpus.words), np.int64), []
@@ -64,7 +69,7 @@ def encoded(corpus: Corpus, name: str, seed: int) -> Floats:
                 owners: Longs = np.array([-1 if i is None else i for i in pieces.word_ids(row)])
                 members = owners == np.arange(len(rows[row]))[:, None]
                 weights = members / np.maximum(members.sum(axis=1, keepdims=True), 1)
-                weights[[0, -1]] *= 0.3  # A word at an edge has little context.
+                weights[[0, -1]] *= _EDGE_WEIGHT
                 np.add.at(sums, rows[row], weights.astype(np.float32) @ state[: len(owners)])
             advance(len(batch))
     return sums

@@ -22,8 +22,12 @@ INITIAL = len(Shape)
 RAISED = len(Shape) + 1
 """Capitalised within a sentence, though its lower-case twin is commoner."""
 
+# Few affixes are longer, and each length costs two passes over the words.
 _LONGEST_AFFIX = 4
+# An affix that fewer stems take is likely an accident, like f- in `fox`, and only costs time.
 _FEWEST_STEMS = 8
+# A common word is capitalised inside a sentence now and then, as in a title.
+_STRAY_CAPITALS = 0.2
 _FIRST_IDEOGRAPH = "\u2e80"
 
 
@@ -58,9 +62,12 @@ def inner_counts(neighbours: Neighbours, shapes: Ids) -> Longs:
 
 
 def _shapes_in_use(written: Ids, counts: Longs, inner_counts: Longs, folded: Ids) -> Ids:
-    """Tells the capitals that mark a name from those that begin a sentence or stress a word."""
+    """Tells the capitals of a name from those that begin a sentence or stress a word."""
     twin_counts = np.bincount(folded, counts * (written == Shape.LOWER))[folded]
-    capitalised, mostly_initial = written == Shape.CAPITALISED, inner_counts <= 0.2 * counts
+    capitalised, mostly_initial = (
+        written == Shape.CAPITALISED,
+        inner_counts <= _STRAY_CAPITALS * counts,
+    )
     shapes = written.copy()
     shapes[(capitalised | (written == Shape.UPPER)) & (twin_counts > counts)] = RAISED
     shapes[capitalised & (twin_counts > 0) & mostly_initial] = Shape.LOWER

@@ -17,6 +17,7 @@ from fewform.runtime.matrices import Sparse, one_hot, with_boundary
 Neighbours = dict[int, Sparse]
 """For the offsets ±1 and ±2, how often each word stands that far from each word."""
 
+# This bounds the memory of counting.
 _TOKENS_AT_ONCE = 4_000_000
 
 

@@ -9,9 +9,14 @@ from fewform.errors import InputError, warn
 from fewform.formats import vectors as vector_format
 from fewform.formats.lines import FilePath, name_of
 from fewform.runtime.matrices import leading_eigenvectors, unit_rows
+from fewform.words.vectors import COUNT_POWER, partly_whitened
 
+# Each one is a byte a word in the saved model, and the later ones add little.
 _DIMENSIONS = 200
+# Vectors that cover less of the text are probably of another language or spelling.
 _FEW_TOKENS = 0.5
+# A predicted share can be 0 or less, and must not rule its label out.
+_SHARE_FLOOR = np.float32(0.03)
 
 
 def pretrained_vectors(
@@ -25,12 +30,11 @@ def pretrained_vectors(
         parts.append(encoded(corpus, encoder, seed))
     found = np.hstack(list(map(unit_rows, parts)))
     is_known = found.any(axis=1, keepdims=True)
-    weights = (corpus.counts[:, None] ** 0.3 * is_known).astype(np.float32)
+    weights = (corpus.counts[:, None] ** COUNT_POWER * is_known).astype(np.float32)
     weights /= weights.sum()
     found = (found - weights.T @ found) * is_known
     variances, directions = leading_eigenvectors((found * weights).T @ found, _DIMENSIONS)
-    # Part of the way to whitening, so that the first few directions do not decide alone.
-    return unit_rows(found @ (directions * np.maximum(variances, 1e-6) ** -0.25))
+    return partly_whitened(found @ directions, variances)
 
 
 def _from_file(corpus: Corpus, path: FilePath) -> Floats:
@@ -67,7 +71,5 @@ class Ridge:
         found = self._solved @ (self._inputs.T @ (self._weights * shares))
         found, usual = (found - self._own * shares) / (1 - self._own), weights.T @ shares
         errors, spread = (float((weights * (shares - x) ** 2).sum()) for x in (found, usual))
-        lifts = (np.maximum(found, 0) + np.float32(0.03)) / (
-            usual + np.float32(0.03)
-        ) ** prior_power
+        lifts = (np.maximum(found, 0) + _SHARE_FLOOR) / (usual + _SHARE_FLOOR) ** prior_power
         return np.where(self.is_known, lifts, np.float32(1)), 1 - errors / (spread + 1e-9)

@@ -23,7 +23,10 @@ from fewform.words.vectors import word_views
 
 PRETRAINED = "pretrained"
 
+# Clusterings of many sizes err in different places, so their mean is steadier than any one.
 _CLASS_COUNTS = (96, 64, 48, 32, 24, 16)
+# Which of them describe an adjacent word, and one a step further, which says less.
+_NEAR, _FAR = 64, 24
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,10 @@ class WordSpace:
         with progress.step("Describing words"):
             by_size = dict(zip(_CLASS_COUNTS, found, strict=True))
             classes = _side_by_side(np.array(found))
-            views = word_views(lexicon, neighbours, classes, near=by_size[64], far=by_size[24])
+            views = word_views(lexicon, neighbours, classes, by_size[_NEAR], by_size[_FAR])
             return cls(
                 lexicon,
-                Surroundings.of(neighbours, corpus.counts, by_size[96]),
+                Surroundings.of(neighbours, corpus.counts, by_size[max(by_size)]),
                 np.array(found),
                 named,
                 np.hstack([as_bytes(view) for view in views.values()]),

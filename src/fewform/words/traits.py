@@ -1,4 +1,8 @@
-"""Numbers that describe a word in the same way in every language. Most lie between -3 and 3."""
+"""Numbers that describe a word in the same way in every language.
+
+A bare factor only brings its trait to about -3 to 3, and a bare sum steadies a quotient of small
+counts. Neither is tuned, since the tagger's networks are fitted to whatever comes out.
+"""
 
 import numpy as np
 
@@ -9,8 +13,11 @@ from fewform.runtime.matrices import Sparse
 from fewform.words.lexicon import INITIAL, Lexicon
 from fewform.words.neighbours import Neighbours
 
+# Words seen no oftener behave like words never seen.
 RARE_COUNT = 2
+# In tokens: about a paragraph, which keeps to one topic.
 _BURST_WINDOW = 200
+# This bounds the time and memory of sorting.
 _BURST_SAMPLE = 2_000_000
 
 

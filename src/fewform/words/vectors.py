@@ -16,12 +16,22 @@ from fewform.runtime.matrices import (
 from fewform.words.lexicon import Lexicon
 from fewform.words.neighbours import Neighbours, rare_pairs
 
+# Each view is a byte a dimension a word in the saved model.
 _DIMENSIONS = 32
-_JOINT_DIMENSIONS = 24
+# The first few directions tell only the large classes apart, which helps where a word is rare.
 _COARSE_DIMENSIONS = 6
-_FAR_WEIGHT = 0.5
+# A word's contexts are mixed with this many tokens' worth of its classes' contexts.
 _CLASS_PRIOR = 3.5
-"""A word's contexts are mixed with this many tokens' worth of its classes' contexts."""
+# In a mean over words, each counts by this power of its count: a common word is better known, but
+# a rare one is more typical.
+COUNT_POWER = 0.3
+# The words of an affix are mixed with so many words' worth of the next shorter affix's. Those of a
+# stem need less, since they are few and closely related.
+_AFFIX_PRIOR, _STEM_PRIOR = 8, 2
+# In the joint vector, each view of a word's paradigm counts half as much as its use.
+_PARADIGM_WEIGHT = 0.5
+# Part of the way to whitening (-0.5), so that the first few directions do not decide alone.
+_WHITENING = -0.2
 
 _SUFFIXES = "suffix1", "suffix2", "suffix3", "suffix4"
 _PREFIXES = "prefix1", "prefix2", "prefix3"
@@ -38,31 +48,34 @@ def word_views(
     """
     space = _Space(lexicon, neighbours, classes)
     context = space.contexts(near, far)
-    twins = space.centred(space.pooled(context, ["folded"], 0.1, power=1))
-    by_suffix = space.pooled(context, _SUFFIXES, 8)
+    twins = space.centred(space.pooled(context, ["folded"], 0, power=1))
+    by_suffix = space.pooled(context, _SUFFIXES)
     # Verbs' stems take verbs' endings: so describe a stem by its other endings, and an ending by
     # the stems that take it.
-    by_stem_endings = space.pooled(by_suffix, _STEMS, 2, others_only=True)
-    by_ending_stems = space.centred(space.pooled(by_stem_endings, _SUFFIXES, 8))
+    by_stem_endings = space.pooled(by_suffix, _STEMS, _STEM_PRIOR, others_only=True)
+    by_ending_stems = space.centred(space.pooled(by_stem_endings, _SUFFIXES))
     by_suffix = space.centred(by_suffix)
     affixes = lexicon.alternations.sign()
-    by_affix = (affixes.T @ context) / (affixes.sum(axis=0)[:, None] + 5)
+    by_affix = (affixes.T @ context) / (affixes.sum(axis=0)[:, None] + _AFFIX_PRIOR)
     by_alternation = space.centred(np.asarray(affixes @ by_affix))
 
-    by_stem = space.centred(space.pooled(context, _STEMS, 2, others_only=True))
-    blend = context + twins + 0.7 * by_suffix + 0.5 * by_alternation + 0.5 * by_stem
-    parts = unit_rows(blend), 0.5 * by_ending_stems, 0.4 * space.centred(by_stem_endings)
-    joint, _ = space.principal(unit_rows(np.hstack(parts)), _JOINT_DIMENSIONS, power=0.3)
+    by_stem = space.centred(space.pooled(context, _STEMS, _STEM_PRIOR, others_only=True))
+    blend = unit_rows(context + twins + by_suffix + by_alternation + by_stem)
+    paradigm = np.hstack([by_ending_stems, space.centred(by_stem_endings)])
+    joint, _ = space.principal(unit_rows(np.hstack([blend, _PARADIGM_WEIGHT * paradigm])))
     return {
         "context": twins,
         "coarse": unit_rows(joint[:, :_COARSE_DIMENSIONS]),
         "company": space.company(joint),
-        "prefix": space.centred(space.pooled(context, _PREFIXES, 8)),
+        "prefix": space.centred(space.pooled(context, _PREFIXES)),
         "suffix": by_suffix,
-        "class": space.centred(space.class_mean(joint, np.ones((len(joint), 1), np.float32))),
         "paradigm": by_ending_stems,
         "alternation": by_alternation,
     }
+
+
+def partly_whitened(components: Floats, variances: Floats) -> Floats:
+    return unit_rows(components * np.maximum(variances, 1e-6) ** _WHITENING)
 
 
 class _Space:
@@ -74,12 +87,10 @@ class _Space:
         """From the square roots of the shares that classes have among a word's neighbours."""
         roots = []
         for offset, neighbours in self.neighbours.items():
-            classes, weight = (near, 1) if abs(offset) == 1 else (far, _FAR_WEIGHT)
+            classes = near if abs(offset) == 1 else far
             sums = self.summed(neighbours, one_hot(np.append(classes, classes.max() + 1)))
-            roots.append(weight * np.sqrt(self.steadied(sums, self.counts)))
-        vectors, variances = self.principal(np.hstack(roots), _DIMENSIONS, power=0.5)
-        # Part of the way to whitening, so that the first few directions do not decide alone.
-        return unit_rows(vectors * np.maximum(variances, 1e-6) ** -0.2)
+            roots.append(np.sqrt(self.steadied(sums, self.counts)))
+        return partly_whitened(*self.principal(np.hstack(roots)))
 
     def company(self, vectors: Floats) -> Floats:
         """The mean vector of the words before, and of those after; a repeated pair counts less."""
@@ -106,23 +117,21 @@ class _Space:
 
     def steadied(self, sums: Floats, totals: Floats) -> Floats:
         """`sums / totals`, drawn toward what is typical of the word's classes."""
-        # No word counts for more than ten tokens in its class.
-        typical = self.class_mean(sums / totals, totals / (1 + totals / 10))
+        means, weights = sums / totals, np.sqrt(totals)
+        typical: Floats = self.classes @ (
+            (self.classes.T @ (means * weights)) / (self.classes.T @ weights + 1e-6)
+        )
         typical *= _CLASS_PRIOR
         typical += sums
         typical /= totals + _CLASS_PRIOR
         return typical
 
-    def class_mean(self, features: Floats, weights: Floats) -> Floats:
-        means = (self.classes.T @ (features * weights)) / (self.classes.T @ weights + 1e-6)
-        return np.asarray(self.classes @ means)
-
     def pooled(
         self,
         vectors: Floats,
         templates: Sequence[str],
-        prior: float,
-        power: float = 0.3,
+        prior: float = _AFFIX_PRIOR,
+        power: float = COUNT_POWER,
         others_only: bool = False,
     ) -> Floats:
         """The mean vector of words that share the last template, backed off through the rest."""
@@ -141,10 +150,10 @@ class _Space:
         weights = np.sqrt(self.counts)
         return unit_rows(vectors - (weights.T @ vectors) / weights.sum())
 
-    def principal(self, features: Floats, dimensions: int, power: float) -> tuple[Floats, Floats]:
-        """Principal components and their variances, weighting each word by a power of its count."""
-        weights = self.counts**power / (self.counts**power).sum()
+    def principal(self, features: Floats) -> tuple[Floats, Floats]:
+        """Principal components and their variances, weighting each word by its count's root."""
+        weights = np.sqrt(self.counts) / np.sqrt(self.counts).sum()
         features = features - weights.T @ features
         scaled = features * np.sqrt(weights)
-        variances, directions = leading_eigenvectors(scaled.T @ scaled, dimensions)
+        variances, directions = leading_eigenvectors(scaled.T @ scaled, _DIMENSIONS)
         return features @ directions, variances
