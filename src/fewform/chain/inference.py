@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fewform.chain import kernels
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
+from fewform.runtime.jit import kernel
 from fewform.runtime.lanes import padded, zeros
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
@@ -25,12 +26,31 @@ def emission_table(scores: NDArray[np.floating]) -> tuple[Floats, Doubles]:
     row, for the boundary.
     """
     words, labels = scores.shape
-    offsets = scores[np.arange(words), scores.argmax(axis=1)][:, None]  # Quicker than `max`.
-    if not np.isfinite(offsets).all():
+    table, offsets = zeros(words + 1, _width(labels + 1)), np.zeros(words)
+    if not _shift(scores, table, offsets):
         raise ValueError("every word needs a label with a finite score")
-    table = zeros(words + 1, _width(labels + 1))
-    table[:-1, :labels], table[-1, labels] = _exponentials(scores - offsets), 1
-    return table, offsets[:, 0].astype(np.float64)
+    np.exp(table, out=table)
+    return table, offsets
+
+
+@kernel
+def _shift(scores: Floats, table: Floats, offsets: Doubles) -> bool:
+    """Fills the table with the logs of its potentials. False if a row has no finite largest."""
+    (words, labels), is_finite = scores.shape, True
+    for row in range(words + 1):
+        for k in range(table.shape[1]):
+            table[row, k] = -np.inf
+    table[words, labels] = 0
+    for word in range(words):
+        top = scores[word, 0]
+        for k in range(labels):
+            top = max(top, scores[word, k])
+        for k in range(labels):
+            is_finite &= scores[word, k] - top <= 0
+            if scores[word, k] > -np.inf:
+                table[word, k] = max(scores[word, k] - top, -_RANGE)
+        offsets[word] = top
+    return is_finite
 
 
 def potentials(scores: NDArray[np.floating]) -> Floats:

@@ -26,6 +26,7 @@ BOUNDARY = ""
 OFFSET_WEIGHT = 0.78
 # Enough for the words of most texts, and few enough to keep a model's file small.
 _READY_SCORES = 300_000
+_PARTS = np.arange(len(PLACES), dtype=np.int32)
 
 
 def offsets_of(scores: Floats) -> Floats:
@@ -73,9 +74,9 @@ class TaggerCrf(store.Uncached):
         """Tokens × labels, from each token's row in `word_tables`. The boundary's is the last."""
         added, paired = tables
         windows = features.windows(rows, bounds, len(added) - 1)
-        parts = windows * np.int32(len(PLACES)) + np.arange(len(PLACES), dtype=np.int32)
+        parts = windows * np.int32(len(PLACES)) + _PARTS
         scores = sum_of_rows(added.reshape(-1, self.weights.sparse.shape[1]), parts)
-        scores += self.scores(features.pair_keys(paired[:, 0], paired[:, 1], windows))
+        scores += self.scores(features.pair_keys(paired, windows))
         return scores[:, : self.weights.labels]
 
     def scores(self, keys: Keys, groups: Longs | None = None) -> Floats:

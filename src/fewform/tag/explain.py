@@ -106,7 +106,7 @@ def _feature_parts(
         cause = _neighbour(tokens[row], place) if place else _own_feature(template, tokens[0])
         yield cause, model.crf.scores(keys[row, column].reshape(1, 1))[0]
     windows = np.arange(len(PLACES), dtype=np.int32)[None]
-    pairs = pair_keys(keys[:, FOLDED], model.label_keys[classes[:, -1]], windows)
+    pairs = pair_keys(np.column_stack([keys[:, FOLDED], model.label_keys[classes[:, -1]]]), windows)
     before, after = (f"{tokens[1] or '^'} {tokens[0]}", f"{tokens[0]} {tokens[2] or '$'}")
     for text, values in zip([before, after] * 2, model.crf.scores(pairs.T), strict=True):
         yield f"the pair {text!r}", values

@@ -169,8 +169,8 @@ class _Examples:
                 for ids in (spelt.ids, as_new[spelt.ids])
             ]
         )
-        by_fold = np.tile(keys[:, FOLDED], len(models)), guesses.ravel()
-        pairs = [features.pair_keys(*by_fold, own + len(words) * folds[:, None]) for own in windows]
+        by_fold = np.column_stack([np.tile(keys[:, FOLDED], len(models)), guesses.ravel()])
+        pairs = [features.pair_keys(by_fold, own + len(words) * folds[:, None]) for own in windows]
         offsets = np.stack(list(map(offsets_of, scores))) / np.float32(_TEMPERING)
         allowed = _allowed(model.labels, labels, offsets[folds, spelt.ids])
         dense = _dense_features(state.space, rows)

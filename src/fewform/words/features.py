@@ -14,7 +14,7 @@ from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import folded
 from fewform.data.shapes import outline
 from fewform.runtime.hashing import Keys
-from fewform.runtime.jit import kernel
+from fewform.runtime.jit import inlined, kernel
 
 NO_KEY = 0
 """In the column of a template that a word is too short for."""
@@ -89,7 +89,7 @@ def word_keys(words: Sequence[str], classes: Ids) -> Keys:
     substrings = _substring_keys(list(map(folded, words)), _SUBSTRING_TABLE)
     wholes = string_keys([*words, *map(outline, words)]).reshape(2, -1).T
     keys = np.hstack([substrings, wholes, classes.astype(np.uint64)]).take(_SOURCES, axis=1)
-    keys[:, len(_SUBSTRINGS) :] = joined(keys[:, len(_SUBSTRINGS) :], _SALTS[len(_SUBSTRINGS) :])
+    _salt(keys, _SALTS, len(_SUBSTRINGS))
     return keys
 
 
@@ -97,30 +97,23 @@ def string_keys(strings: Sequence[str]) -> Keys:
     return _substring_keys(strings, _WHOLE_TABLE)[:, 0]
 
 
-def joined(first: Keys, second: Keys) -> Keys:
-    """One key for each pair of keys, in their order."""
-    mixed = (first + _MIX) * _MIX
-    return np.asarray(((mixed ^ mixed >> np.uint64(29)) + second) * _MIX)
-
-
 def windows(rows: Ids, bounds: Longs, boundary: int) -> Ids:
     """Tokens × `PLACES`: the row of the word there, or `boundary` past the sequence's edge."""
-    reach, lengths = max(PLACES), bounds[1:] - bounds[:-1]
-    places = np.arange(len(rows)) + np.arange(reach, reach * len(bounds), reach).repeat(lengths)
-    stream = np.full(len(rows) + reach * len(bounds), boundary, np.int32)
-    stream[places] = rows
-    return stream[places[:, None] + PLACES]
+    if bounds[0] != 0 or bounds[-1] != len(rows):
+        raise ValueError("the bounds are not those of the rows")
+    found = np.zeros((len(rows), len(PLACES)), np.int32)
+    _fill_windows(np.ascontiguousarray(rows, np.int32), bounds, boundary, found)
+    return found
 
 
-def pair_keys(words: Keys, guesses: Keys, windows: Ids) -> Keys:
+def pair_keys(paired: Keys, windows: Ids) -> Keys:
     """Tokens × 4: the word with the word before, the word after, and the guess for each.
 
-    `words` and `guesses` have a key for each row that `windows` names.
+    `paired` has the keys of a word and of its guess, for each row that `windows` names.
     """
-    beside = windows[:, 1:3]
-    seconds = np.hstack([words[beside], guesses[beside]])
-    seconds += np.arange(seconds.shape[1], dtype=np.uint64)
-    return joined(words[windows[:, :1]], seconds)
+    keys = np.zeros((len(windows), 4), np.uint64)
+    _fill_pairs(paired.take(windows[:, :3], axis=0), keys)
+    return keys
 
 
 def _substring_keys(words: Sequence[str], table: Longs) -> Keys:
@@ -129,6 +122,39 @@ def _substring_keys(words: Sequence[str], table: Longs) -> Keys:
     keys = np.zeros((len(words), len(table)), np.uint64)
     _hash(np.frombuffer(text, np.uint32), lengths, table, keys)
     return keys
+
+
+@inlined
+def _joined(first: np.uint64, second: np.uint64) -> np.uint64:
+    """One key for two, in their order."""
+    mixed = (first + _MIX) * _MIX
+    return ((mixed ^ mixed >> np.uint64(29)) + second) * _MIX
+
+
+@kernel
+def _salt(keys: Keys, salts: Keys, first: int) -> None:
+    for word in range(len(keys)):
+        for column in range(first, len(salts)):
+            keys[word, column] = _joined(keys[word, column], salts[column])
+
+
+@kernel
+def _fill_windows(rows: Ids, bounds: Longs, boundary: int, found: Ids) -> None:
+    for sequence in range(len(bounds) - 1):
+        first, end = max(bounds[sequence], 0), min(bounds[sequence + 1], len(rows))
+        for token in range(first, end):
+            for column, place in enumerate(PLACES):
+                other = token + place
+                found[token, column] = rows[other] if first <= other < end else boundary
+
+
+@kernel
+def _fill_pairs(near: Keys, keys: Keys) -> None:
+    """`near` is tokens × (itself, before, after) × (word, guess)."""
+    for token in range(len(keys)):
+        for column in range(4):
+            other = near[token, 1 + column % 2, column // 2] + np.uint64(column)
+            keys[token, column] = _joined(near[token, 0, 0], other)
 
 
 @kernel
