@@ -1,9 +1,12 @@
 """Fits the networks that weigh the default tagger's features, and writes `networks.json`.
 
-    python benchmarks/tune_tagger.py --data DIR [--sets FILE...] [-o FILE]
+    python benchmarks/tune_tagger.py --data DIR [--sets FILE...] [--more FILE...] [-o FILE]
 
 Each exercise is a text with a prototype list drawn from its development labels. The networks learn
 to give the other words their labels. No test file is read.
+
+The last network is the mean of two fits, one on the sets and one on more languages too. The first
+alone is worse on a new language, and the second alone is worse on these.
 """
 
 import argparse
@@ -38,6 +41,10 @@ SETS = [
     *(f"parallel/pud/{name}.train.tsv" for name in ("de", "fr", "hi", "tr")),
     "parse/icepahc/train.mrg",
 ]
+# The other languages of that folder are left for tuning and testing, in `labelled.py`.
+LANGUAGES = """akkadian belarusian classical-chinese coptic dutch georgian javanese kyrgyz
+north-sami romanian russian sanskrit scottish-gaelic thai"""
+MORE = [f"languages/{name}.tsv" for name in LANGUAGES.split()]
 ROUNDS = 2
 LISTS_A_TEXT = 44
 REGULAR_TEXTS = 60
@@ -264,22 +271,38 @@ def fit_networks(texts: list[Text], workers: int | None) -> list[Network]:
     return networks
 
 
+def mean_of(one: Network, other: Network) -> Network:
+    """Unit 0 is linear, so theirs add up to one. The other units stand side by side."""
+    weights = {
+        kind: np.hstack(
+            [
+                sum(net.weights[kind][:, :1] * net.weights["output"][0] for net in (one, other)),
+                *(net.weights[kind][:, 1:] for net in (one, other)),
+            ]
+        )
+        for kind in one.names
+    }
+    output = np.hstack([1, one.weights["output"][1:], other.weights["output"][1:]]) / 2
+    return Network(one.names, weights | {"output": output.astype(np.float32)})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=SETS, metavar="FILE", help="under DIR")
+    parser.add_argument("--more", nargs="+", default=MORE, metavar="FILE", help="likewise")
     parser.add_argument(
         "-o", type=Path, default=Path(fewform.tag.__file__).with_name("networks.json")
     )
     arguments = parser.parse_args()
     with single_threaded_blas():
-        texts = [
-            text
-            for seed, name in enumerate(arguments.sets)
-            for text in variants(name, *read_set(arguments.data / name), 3 * seed)
-        ]
-        networks = fit_networks(texts, None)
-    fitting.write(networks, arguments.o)
+        texts, more = [], []
+        for seed, name in enumerate([*arguments.sets, *arguments.more]):
+            own = texts if name in arguments.sets else more
+            own += variants(name, *read_set(arguments.data / name), 3 * seed)
+        *earlier, last = fit_networks(texts, None)
+        wider = fit_networks(texts + more, None)[-1]
+    fitting.write([*earlier, mean_of(last, wider)], arguments.o)
 
 
 if __name__ == "__main__":
