@@ -20,12 +20,14 @@ from fewform.data.privacy import COMMON, kept_form
 from fewform.data.sentence import Sentence
 from fewform.runtime import progress
 from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.matrices import row_sums, softmax
 from fewform.tag.crf import BOUNDARY, NO_CLASS, TaggerCrf, offsets_of
+from fewform.tag.features import beliefs
 from fewform.tag.model import LONGEST_SEQUENCE, TagModel
 from fewform.tag.state import TrainingState
 from fewform.tag.tokens import guessing_model
 from fewform.words import features
-from fewform.words.features import CLASSES, FOLDED, NO_KEY, PLACE_BOUNDS
+from fewform.words.features import CLASSES, COLUMNS, FOLDED, NO_KEY, PLACE_BOUNDS
 from fewform.words.space import WordSpace
 from fewform.words.traits import RARE_COUNT
 
@@ -46,6 +48,9 @@ _VECTOR_SCALE = 0.7
 _POSING = 0.2
 # An unlabelled token may have any label whose offset is within this many nats of its best.
 _PLAUSIBLE = 2.0
+# A common word's weights as a neighbour start from the guesses beside it in the raw text. Those are
+# mixed with so many tokens' worth of what is usual beside its label. Dropout scales them down.
+_LIFT_WEIGHT, _LIFT_PRIOR = 1.1, 3
 # A trained CRF is too sure of itself. Scaled by this, its confidence is the chance of being right.
 _TEMPERING = 0.82
 
@@ -59,9 +64,12 @@ def learnt(state: TrainingState, sentences: Sequence[Sentence], seed: int) -> Ta
     """The sentences are those that the state has counted."""
     model = guessing_model(state)
     examples = _Examples.of(model, state, sentences)
-    keys = examples.keys()
-    numbered = examples.numbered(KeyTable(keys))
+    hints, lifts = _neighbour_lifts(model, state)
+    keys = examples.keys(hints)
+    table = KeyTable(keys)
+    numbered = examples.numbered(table)
     start = Crf.untrained(len(keys), examples.dense.shape[1], model.transitions)
+    start.sparse[table.find(hints), : start.labels] = _LIFT_WEIGHT * lifts
     random = np.random.default_rng(seed)
     schedule, size = _SCHEDULE, _TOKENS_IN_A_BATCH
     if state.rarest_example == 1:
@@ -100,6 +108,27 @@ def _with_weights(model: TagModel, state: TrainingState, keys: Keys, weights: Cr
     )
     crf = crf.with_ready(words, scores, model.label_keys)
     return replace(model, words=words, word_scores=scores, transitions=weights.transitions, crf=crf)
+
+
+def _neighbour_lifts(model: TagModel, state: TrainingState) -> tuple[Keys, Floats]:
+    """For each common word before a token, and after one: that feature's key, and its log lifts.
+
+    A lift is how much likelier a label is beside the word than beside others of the word's label.
+    """
+    assert state.space
+    lexicon, surroundings = state.space.lexicon, state.space.surroundings
+    guesses, twins = beliefs(softmax(model.word_scores), state.evidence), lexicon.groups["folded"]
+    # Twins share a feature, and the commonest speaks for them.
+    rows = np.unique(twins[lexicon.counts >= COMMON], return_index=True)[1]
+    own = features.word_keys([lexicon.words[i] for i in rows], _classes(state.space, rows))
+    pooled, keys, lifts = surroundings.pooled(guesses), [], []
+    for place in -1, 1:
+        beside = (surroundings.sides[-place] @ pooled)[:-1, : guesses.shape[1]]
+        by_label = guesses.T @ beside + np.float32(0.1)
+        usual, beside = guesses[rows] @ (by_label / row_sums(by_label)), beside[rows]
+        keys.append(own[:, COLUMNS.index((place, "folded"))])
+        lifts.append(np.log((beside / usual + _LIFT_PRIOR) / (row_sums(beside) + _LIFT_PRIOR)))
+    return np.concatenate(keys), np.vstack(lifts)
 
 
 def _dense_features(space: WordSpace, rows: Longs) -> Floats:
@@ -176,14 +205,14 @@ class _Examples:
         dense = _dense_features(state.space, rows)
         return cls(keys, dense, offsets, windows, np.stack(pairs), folds, allowed, bounds)
 
-    def keys(self) -> Keys:
-        """The features that get weights.
+    def keys(self, more: Keys) -> Keys:
+        """The features that get weights, with `more`.
 
         One of a neighbour must be common. A rare one would only learn its token by heart, and its
         weights would tell which word that was.
         """
         own, *beside = _by_place(self.word_keys)
-        found = [own.ravel(), _common(self.pairs[0], None)]
+        found = [more, own.ravel(), _common(self.pairs[0], None)]
         for rows, keys in zip(self.windows[0].T[1:], beside, strict=True):
             times = np.bincount(rows, minlength=len(keys)).repeat(keys.shape[1])
             found.append(_common(keys, times))
