@@ -22,7 +22,7 @@ _MOST_EXAMPLES = 2000
 
 
 class KernelWeights(NamedTuple):
-    """By the name of a view or a group. What is not named has none."""
+    """By the name of a view or a group. A view that is not named has none."""
 
     views_in_the_exponent: Mapping[str, float]
     groups_in_the_exponent: Mapping[str, float]
@@ -31,11 +31,20 @@ class KernelWeights(NamedTuple):
 
 
 # The exponent asks for likeness in all ways at once, and above all in context. The added part lets
-# one shared thing count alone. Without any one weight, accuracy on dev falls by about 0.1 or more.
+# one shared thing count alone, which matters most with many examples, as a dictionary gives.
 KERNEL_WEIGHTS = KernelWeights(
     {"context": 2, "coarse": 0.45, "company": 0.45, "prefix": 0.5, PRETRAINED: 0.6},
     {"prefix1": 0.3, "suffix1": 0.2},
-    {"prefix": 0.06, "paradigm": 0.055, "shape": 0.2, "alternations": 0.1, PRETRAINED: 0.2},
+    {
+        "context": 0.015,
+        "coarse": 0.02,
+        "prefix": 0.06,
+        "paradigm": 0.055,
+        PRETRAINED: 0.2,
+        "shape": 0.2,
+        "classes": 0.05,
+        "alternations": 0.1,
+    },
 )
 
 
@@ -49,21 +58,18 @@ class Kernel:
         groups, added = space.lexicon.groups, weights.added
         self._groups = {name: groups[name][words, None] for name in weights.groups_in_the_exponent}
         shapes = groups["shape"][words, None] == np.arange(groups["shape"].max() + 1)
-        tables = {"classes": space.classes, "alternations": space.lexicon.alternations}
-        shared = {
-            "classes": space.classes[words].sign(),
-            "alternations": tables["alternations"][words],
-        }
 
         def mixed(part: Floats) -> Floats:
             return part if mixing is None else mixing @ part
 
         self._shapes = mixed(np.float32(added["shape"]) * shapes)
-        self._sparse = [
-            (table, mixed(added[name] * shared[name].toarray()).T.copy())
-            for name, table in tables.items()
-            if name in added
-        ]
+        self._classes, self._alternations = (
+            mixed(added[name] * table.toarray()).T.copy()
+            for name, table in (
+                ("classes", space.classes[words].sign()),
+                ("alternations", space.lexicon.alternations[words]),
+            )
+        )
         # One product serves both parts, since reading the vectors is most of its cost.
         near = self._weighted(words, weights.views_in_the_exponent)
         both = np.vstack([near, mixed(self._weighted(words, added))])
@@ -84,8 +90,8 @@ class Kernel:
         found: Floats = near if self._mixing is None else self._mixing @ near
         found += added
         found += self._shapes[:, groups["shape"][rows]]
-        for table, weights in self._sparse:
-            found += (table[rows] @ weights).T
+        found += (space.classes[rows] @ self._classes).T
+        found += (space.lexicon.alternations[rows] @ self._alternations).T
         return found
 
     def _weighted(self, words: Ids, weights: Mapping[str, float]) -> Floats:

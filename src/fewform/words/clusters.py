@@ -20,18 +20,24 @@ from fewform.words.lexicon import Lexicon
 from fewform.words.neighbours import Neighbours
 
 # Few words move after these.
-_PASSES = 3
-# A word this rare barely changes a class, so a linear score, which is far cheaper, serves for it.
-_RARE_COUNT = 48
+_PASSES = 4
+# A word that is rare by both measures barely changes a class, so a linear score serves for it.
+_RARE_COUNT, _RARE_SHARE = 48, 4e-4
 # In tokens. A pair of classes that was never seen must be unlikely, or rare words drift.
 _BIGRAM_PRIOR = 0.2
 # A class's spellings are mixed with so many words' worth of the whole text's, as it starts empty.
 _SPELLING_PRIOR = 20.0
 # Templates of one kind overlap, so each counts for a part. Endings say more than beginnings.
+# Rounder weights and fewer passes together cost 0.1 to 0.3 on dev.
 _SPELLING_WEIGHTS = {
-    "shape": 1.0,
-    **dict.fromkeys(("suffix1", "suffix2", "suffix3", "folded"), 0.5),
-    **dict.fromkeys(("prefix1", "prefix2", "prefix3"), 0.3),
+    "shape": 1.5,
+    "suffix1": 0.4,
+    "suffix2": 0.5,
+    "suffix3": 0.5,
+    "prefix1": 0.2,
+    "prefix2": 0.3,
+    "prefix3": 0.3,
+    "folded": 0.7,
 }
 # On a word's log count. It varies the order in which words join, so that each seed gives its own.
 _ORDER_NOISE = 0.5
@@ -122,6 +128,7 @@ class _Clusterer:
             np.zeros((2, states), np.int64),
             np.zeros((2, 2 * states + 1), np.int32),
             np.zeros(classes, np.float32),
+            min(_RARE_COUNT, int(_RARE_SHARE * self.counts.sum())),
         )
         return assigned[:-1]
 
@@ -160,6 +167,7 @@ def _exchange(
     near: Longs,
     met: Ids,
     scores: Floats,
+    rare: int,
 ) -> None:
     """`bigrams[0, b, a]` and `bigrams[1, a, b]` both count class a followed by class b.
 
@@ -188,14 +196,14 @@ def _exchange(
         new = old
         for sign in range(-1, 2, 2):
             if sign == 1:
-                tokens = np.float32(count - repeats if count <= _RARE_COUNT else 0)
+                tokens = np.float32(count - repeats if count <= rare else 0)
                 for k in range(classes):
                     scores[k] = size_terms[1, k] + tokens * size_terms[0, k]
                 for j in range(templates):
                     feature, share = spellings[word, j], weights[j]
                     for k in range(classes):
                         scores[k] += share * log_spelt[feature, k]
-                if count <= _RARE_COUNT:
+                if count <= rare:
                     for i in range(found):
                         side, c = met[0, i], met[1, i]
                         share = np.float32(near[side, c])
