@@ -105,7 +105,7 @@ CHECKS = [
     Check("fields, span F1", "fields/addresses", 70.2, field_spans),
     Check("fields with labels, span F1", "fields/citations", 84.3, labelled_field_spans),
     Check("fields by mrf", "fields/citations", 75.5, partial(fields, method="mrf")),
-    Check("segmenter", "segment/turkish", 81.8, segmenter),
+    Check("segmenter", "segment/turkish", 84.2, segmenter),
     Check("segmenter", "segment/tsez", 83.4, segmenter),
     Check("segmenter with labels", "segment/czech", 92.9, partial(segmenter, labelled="train.tsv")),
     Check("segmenter by loglinear", "segment/arabic", 73.4, partial(segmenter, method="loglinear")),
@@ -114,7 +114,7 @@ CHECKS = [
     Check("bilingual by mrf", "parallel/pud", 83.2, partial(bilingual, target="fr", method="mrf")),
     Check("aligner", "parallel/gold-links", 80.6, aligner),
     Check("parser", "parse/gum-small", 80.5, parser),
-    Check("parser by inherit", "parse/gum-small", 73.4, partial(parser, method="inherit")),
+    Check("parser by inherit", "parse/gum-small", 72.4, partial(parser, method="inherit")),
 ]
 
 

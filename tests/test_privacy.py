@@ -126,4 +126,5 @@ def test_the_crf_has_no_weight_for_a_rare_neighbour_or_pair(with_names):
         words, window = keys[:, features.FOLDED], np.array([[0, 1, 1, 1, 1], [1, 0, 0, 0, 0]])
         assert np.isin(words, crf.keys).all()
         assert not np.isin(keys[:, beside], crf.keys).any()
-        assert not np.isin(features.pair_keys(words, words, window), crf.keys).any()
+        paired = features.pair_keys(np.column_stack([words, words]), window)
+        assert not np.isin(paired, crf.keys).any()

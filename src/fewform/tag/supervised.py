@@ -25,7 +25,7 @@ from fewform.tag.crf import BOUNDARY, NO_CLASS, TaggerCrf, offsets_of
 from fewform.tag.features import beliefs
 from fewform.tag.model import LONGEST_SEQUENCE, TagModel
 from fewform.tag.state import TrainingState
-from fewform.tag.tokens import guessing_model
+from fewform.tag.tokens import guessing_model, with_tallies
 from fewform.words import features
 from fewform.words.features import CLASSES, COLUMNS, FOLDED, NO_KEY, PLACE_BOUNDS
 from fewform.words.space import WordSpace
@@ -51,6 +51,8 @@ _PLAUSIBLE = 2.0
 # A common word's weights as a neighbour start from the guesses beside it in the raw text. Those are
 # mixed with so many tokens' worth of what is usual beside its label. Dropout scales them down.
 _LIFT_WEIGHT, _LIFT_PRIOR = 1.1, 3
+# Guesses blur the uses of the words beside it, so they only mislead once it is labelled this often.
+_WELL_LABELLED = 30
 # A trained CRF is too sure of itself. Scaled by this, its confidence is the chance of being right.
 _TEMPERING = 0.82
 
@@ -99,7 +101,11 @@ def _with_weights(model: TagModel, state: TrainingState, keys: Keys, weights: Cr
     words = state.evidence.words
     rows = np.arange(len(words))
     rows[len(model.words) :] = -1
-    guessed = _scores(model, words, rows)
+    guessed, evidence = _scores(model, words, rows), state.evidence
+    # A labelled word that the text lacks was no example, so its scores do not yet know its labels.
+    absent = evidence.tallied >= len(model.words)
+    own = evidence.tallied[absent]
+    guessed[own] = with_tallies(guessed[own], evidence.tallies[absent])
     scores: Floats = offsets_of(guessed) + _dense_features(state.space, rows) @ weights.dense
     classes = np.column_stack([_classes(state.space, rows), guessed.argmax(axis=1)])
     scores, crf = (
@@ -120,6 +126,8 @@ def _neighbour_lifts(model: TagModel, state: TrainingState) -> tuple[Keys, Float
     guesses, twins = beliefs(softmax(model.word_scores), state.evidence), lexicon.groups["folded"]
     # Twins share a feature, and the commonest speaks for them.
     rows = np.unique(twins[lexicon.counts >= COMMON], return_index=True)[1]
+    evidence = state.evidence
+    rows = np.setdiff1d(rows, evidence.tallied[evidence.tallies.sum(axis=1) >= _WELL_LABELLED])
     own = features.word_keys([lexicon.words[i] for i in rows], _classes(state.space, rows))
     pooled, keys, lifts = surroundings.pooled(guesses), [], []
     for place in -1, 1:

@@ -56,9 +56,7 @@ def token_model(state: TrainingState) -> TagModel:
     assert space
     absent = np.tile(np.log(prior), (len(evidence.words) - len(model.words), 1))
     scores = np.vstack([model.word_scores, absent])
-    guessed = softmax(scores[evidence.tallied]) + np.float32(_GUESS_FLOOR)
-    # A guess counts as one token, so a label that a word was given once outweighs it.
-    scores[evidence.tallied] = np.log(evidence.tallies + guessed)
+    scores[evidence.tallied] = with_tallies(scores[evidence.tallied], evidence.tallies)
     usual = _VOTED_WEIGHTS[1] if state.is_voted else _by_labels(_USUAL_CONTEXT_WEIGHTS, evidence)
     scores[: len(model.words)] -= usual * _usual_context(space, pooled, model.transitions)
     return replace(
@@ -67,6 +65,11 @@ def token_model(state: TrainingState) -> TagModel:
         word_scores=evidence.constrained(scores),
         unseen_uses=_by_labels(_UNSEEN_USES, evidence),
     )
+
+
+def with_tallies(scores: Floats, tallies: Floats) -> Floats:
+    """A guess counts as one token, so a label that a word was given once outweighs it."""
+    return np.asarray(np.log(tallies + softmax(scores) + np.float32(_GUESS_FLOOR)))
 
 
 def _guessed(state: TrainingState) -> tuple[TagModel, Floats, Floats]:
