@@ -35,6 +35,8 @@ def test_spacy_components_are_found_and_saved_with_their_models(models, tmp_path
     document = nlp(RECORD)
     assert [span.label_ for span in document.spans["sc"]] == ["NAME", "STREET", "PRICE"]
     assert len(nlp("")) == 0
+    # spaCy looks for this attribute while loading, before the saved copy is in place.
+    assert not hasattr(nlp.get_pipe("fewform_tagger"), "model")
     nlp.to_disk(tmp_path / "saved")
     for kind in "tagger", "fields", "segmenter":
         (tmp_path / kind).unlink()

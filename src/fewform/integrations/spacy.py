@@ -21,8 +21,8 @@ class Component:
         self._layer, self._path = layer, model
         self._model: Any = None
 
-    @property
-    def model(self) -> Any:
+    def _opened(self) -> Any:
+        """No property named `model`: spaCy probes for that before it loads the saved copy."""
         if self._model is None:
             if self._path is None:
                 raise InputError('the component has no model. Pass config={"model": PATH}.')
@@ -51,7 +51,7 @@ class Component:
             ]
             words = [[token.text for token in tokens] for own in groups for tokens in own]
             sentences = [Sentence(own, " ".join(own)) for own in words]
-            self.model.annotate_in_place(sentences)
+            self._opened().annotate_in_place(sentences)
             results = iter(sentences)
             for document, own in zip(documents, groups, strict=True):
                 spans = [
@@ -74,7 +74,7 @@ class Component:
         return document.sents if has_sentences else [document]
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        self.model.save(path)
+        self._opened().save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._open(path)
