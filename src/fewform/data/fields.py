@@ -27,12 +27,16 @@ _NO_FIELD = {OUTSIDE, UNLABELLED, "_"}
 
 
 class Run(NamedTuple):
-    """The tokens from `first` up to, but without, `end`."""
+    """The tokens from `first` up to, but without, `end`. Two runs may share a token."""
 
     label: str
     first: int
     end: int
     confidence: float | None = None
+    skipped: int = 0
+    """How many characters of the first token lie before the value."""
+    trimmed: int = 0
+    """How many of the last token lie after it."""
 
 
 class Span(NamedTuple):
@@ -143,7 +147,7 @@ def schemes_of(files: Sequence[set[str]], plain: Collection[str] = ()) -> list[S
 def labels_of(runs: Iterable[Run], length: int, scheme: str | None = None) -> list[str]:
     """Plain labels, or those of "BIO", "IOB1", "BIOES", "BILOU" or "BMES"."""
     labels, before = [OUTSIDE] * length, None
-    for label, first, end, _ in runs:
+    for label, first, end, *_ in runs:
         if scheme is None or label == UNLABELLED:
             labels[first:end] = [label] * (end - first)
             continue

@@ -73,8 +73,9 @@ class Sentence:
     def spans(self) -> list[Span]:
         """The fields, with their text cut from the original."""
         starts, spans = self.starts() if self.fields else [], []
-        for label, first, end, confidence in self.fields or ():
-            start, stop = starts[first], starts[end - 1] + len(self.words[end - 1])
+        for label, first, end, confidence, skipped, trimmed in self.fields or ():
+            start = starts[first] + skipped
+            stop = starts[end - 1] + len(self.words[end - 1]) - trimmed
             text = self.text[start - self.start : stop - self.start]
             spans.append(Span(label, text, start, stop, confidence))
         return spans

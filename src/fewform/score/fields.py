@@ -43,7 +43,7 @@ class _Side:
         starts, spans, done = list(accumulate(map(len, words), initial=0)), set(), 0
         withheld = set[int]()
         for record in records:
-            for label, first, end, _ in record.fields or ():
+            for label, first, end, *_ in record.fields or ():
                 start, stop = starts[done + first], starts[done + end]
                 if label == UNLABELLED:
                     withheld.update(range(start, stop))
