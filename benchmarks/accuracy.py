@@ -82,23 +82,6 @@ def default_method(data: Path, split: str) -> Table:
     )
 
 
-def paper_settings(data: Path, split: str) -> Table:
-    folder = data / "tag/english-penn"
-    listed, gold = folder / "prototypes.txt", folder / split
-    yield ["english-penn", "accuracy", "non-prototype", "many-to-one"]
-    for name, tagger, prototypes in (
-        ("default", Tagger(), listed),
-        ("PROTO+SIM", Tagger(method="mrf"), listed),
-        ("PROTO", Tagger(method="mrf", similarity=False), listed),
-        ("BASE", Tagger(method="mrf", classes=len(words_in(listed))), None),
-    ):
-        scores = score_tags(
-            gold, tagger.fit(text_of(folder), prototypes=prototypes).annotate(gold), listed
-        )
-        yield row(name, [scores.accuracy, scores.non_prototype_accuracy, scores.many_to_one])[:-1]
-    yield [*row("SVD and CRFsuite", [peers(folder, split)])[:-1], "", ""]
-
-
 def raw_text(data: Path, split: str) -> Table:
     """Both models are scored on the tokens whose place in the raw line is a gold token's."""
     yield ["", "tokens matched", "from raw text", "from gold tokens"]

@@ -134,26 +134,6 @@ def some_fields(data: Path, split: str) -> Table:
     )[:-1]
 
 
-def paper_settings(data: Path, split: str) -> Table:
-    folders = sets_in(data)
-
-    def base(folder: Path) -> float:
-        model = FieldExtractor(method="mrf", classes=len(words_in(folder / "prototypes.txt")))
-        return score_fields(
-            folder / split, model.fit(text_of(folder)).annotate(folder / split)
-        ).many_to_one
-
-    yield ["--method mrf", *(folder.name for folder in folders), "mean"]
-    yield row("BASE", map(base, folders))
-    for name, similarity, boundary in (
-        ("PROTO", False, False),
-        ("PROTO+SIM", True, False),
-        ("+BOUND", True, True),
-    ):
-        settings = {"method": "mrf", "similarity": similarity, "boundary": boundary}
-        yield row(name, (fitted(folder, **settings).score(folder / split) for folder in folders))
-
-
 def speed(data: Path, split: str) -> Table:
     from hmmlearn.hmm import CategoricalHMM
 
