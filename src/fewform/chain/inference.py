@@ -111,7 +111,7 @@ class Chain:
         width, lengths = self._forward.shape[-1], bounds[1:] - bounds[:-1]
         if emissions.shape[1] != width or emissions.dtype != np.float32:
             raise ValueError("the emissions are not an emission table for this chain")
-        _check_bounds(bounds, len(ids))
+        check_bounds(bounds, len(ids))
         if len(ids) and not 0 <= ids.min() <= ids.max() < len(emissions) - 1:
             raise ValueError("a token has no row of emissions")
         if rows is None:
@@ -176,7 +176,7 @@ def best_path(scores: Floats, transitions: Floats, bounds: Longs) -> Ids:
     labels = scores.shape[1]
     if transitions.shape != (labels + 1,) * 2 or not labels:
         raise ValueError("the transitions do not fit the labels")
-    _check_bounds(bounds, len(scores))
+    check_bounds(bounds, len(scores))
     path, longest = np.zeros(len(scores), np.int32), int(np.diff(bounds).max(initial=0))
     scores, transitions = (np.ascontiguousarray(t, np.float32) for t in (scores, transitions))
     scratch = np.zeros((2, labels), np.float32), np.zeros((longest, labels), np.int32)
@@ -185,6 +185,6 @@ def best_path(scores: Floats, transitions: Floats, bounds: Longs) -> Ids:
     return path
 
 
-def _check_bounds(bounds: Longs, tokens: int) -> None:
+def check_bounds(bounds: Longs, tokens: int) -> None:
     if bounds[0] != 0 or bounds[-1] != tokens or (bounds[1:] < bounds[:-1]).any():
         raise ValueError("the bounds do not divide the tokens")
