@@ -9,7 +9,7 @@ from typing import Any
 from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
 from fewform.data.privacy import kept_form
-from fewform.data.prototypes import Label, Prototypes
+from fewform.data.prototypes import SIDES, Cue, Label, Prototypes
 
 BOUNDARY = " "
 """Stands for a sentence's edge among labels, none of which holds a space."""
@@ -69,7 +69,7 @@ class Knowledge:
         return replace(self, tallies=replace(self.tallies, words=words))
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        stored = {
             "prototypes": [
                 [label.name, label.is_open, list(label.words), list(label.patterns)]
                 for label in self.prototypes.labels.values()
@@ -78,7 +78,13 @@ class Knowledge:
             "words": sorted([*pair, count] for pair, count in self.tallies.words.items()),
             "pairs": sorted([*pair, count] for pair, count in self.tallies.pairs.items()),
             "unlabelled": self.tallies.unlabelled,
-        } | ({"votes": vars(self.votes)} if self.votes.labels else {})
+        }
+        listed = self.prototypes.labels.values()
+        if cues := [[label.name, *cue] for label in listed for cue in label.cues]:
+            stored["cues"] = cues
+        if self.votes.labels:
+            stored["votes"] = vars(self.votes)
+        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Knowledge":
@@ -89,6 +95,10 @@ class Knowledge:
             prototypes.labels[name] = Label(
                 name, is_open, dict.fromkeys(words, 0), {Pattern(*found): 0 for found in patterns}
             )
+        for name, side, text in stored.get("cues", ()):
+            if side not in SIDES:
+                raise ValueError("an unknown kind of cue")
+            prototypes.labels[name].cues[Cue(side, str(text))] = 0
         words, pairs = (
             Counter({(first, second): int(count) for first, second, count in stored[name]})
             for name in ("words", "pairs")

@@ -1,11 +1,13 @@
 """Patterns that stand for many words in a prototype list."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from fewform.data.forms import folded
+from fewform.data.expressions import expression_of
+from fewform.data.forms import canonical, folded
 from fewform.data.shapes import outline
 
-KINDS = ("suffix", "prefix", "shape", "digits")
+KINDS = ("suffix", "prefix", "shape", "digits", "regex")
 
 # In bytes of UTF-8: one ideograph is a stem, as two Latin letters are.
 _SHORTEST_STEM = 2
@@ -26,6 +28,9 @@ class Pattern(NamedTuple):
     @classmethod
     def typed(cls, kind: str, text: str) -> "Pattern":
         """A shape is given by any example of it. An affix may have a linguist's hyphen."""
+        if kind == "regex":
+            return cls(kind, text)
+        text = canonical(text)
         if kind == "shape":
             return cls(kind, outline(text))
         if kind == "digits":
@@ -34,6 +39,8 @@ class Pattern(NamedTuple):
         return cls(kind, folded(bare or text))
 
     def matches(self, word: str) -> bool:
+        if self.kind == "regex":
+            return expression_of(self.value).matches(word)
         if self.kind == "shape":
             return outline(word) == self.value
         form = folded(word)
@@ -41,6 +48,14 @@ class Pattern(NamedTuple):
             return fits_digits(self.value, form)
         has = form.endswith if self.kind == "suffix" else form.startswith
         return has(self.value) and len(form.encode()) - len(self.value.encode()) >= _SHORTEST_STEM
+
+    def spans_in(self, texts: Sequence[str]) -> list[tuple[int, int, int]]:
+        """For a regex: the text's number, the start and the end of each match that is not empty.
+
+        Where it has a group named `value`, that stands for the match. Other groups only group.
+        """
+        assert self.kind == "regex"
+        return expression_of(self.value).spans_in(texts)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.value}"

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from fewform.data.expressions import Expression
 from fewform.data.forms import canonical
 from fewform.data.patterns import KINDS, Pattern
 from fewform.errors import InputError, quoted
@@ -10,6 +12,7 @@ from fewform.errors import InputError, quoted
 MAX_LABELS = 1024
 MAX_CLASSES = 256
 """Of unnamed classes, and of fields. Their kernels are built for few."""
+SIDES = ("after", "before")
 
 
 def checked_label(name: str, source: object = None, line: int = 0) -> str:
@@ -17,6 +20,16 @@ def checked_label(name: str, source: object = None, line: int = 0) -> str:
         message = f"the label {quoted(str(name))} must be one word: join its parts with _."
         raise InputError(message, source, line)
     return canonical(name)
+
+
+class Cue(NamedTuple):
+    """A word or phrase that is no part of a value. The value stands on this `side` of it."""
+
+    side: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.side} {self.text}"
 
 
 @dataclass
@@ -28,6 +41,10 @@ class Label:
     """Each word in its canonical form, with the line that first gave it."""
     patterns: dict[Pattern, int] = field(default_factory=dict)
     line: int = 0
+    cues: dict[Cue, int] = field(default_factory=dict)
+
+    def entries(self) -> list[str | Pattern | Cue]:
+        return [*self.words, *self.patterns, *self.cues]
 
 
 @dataclass
@@ -36,7 +53,7 @@ class Prototypes:
     source: str | None = None
 
     def add(self, name: str, words: Iterable[str], mark: str | None, line: int = 0) -> None:
-        """`mark` is "open" or "closed", or else the kind of pattern that the words are."""
+        """`mark` is "open" or "closed", the kind of pattern that the words are, or their side."""
         name = checked_label(name, self.source, line)
         label = self.labels.setdefault(name, Label(name, line=line))
         if len(self.labels) > MAX_LABELS:
@@ -49,10 +66,23 @@ class Prototypes:
                 raise InputError(message, self.source, line)
             label.is_open = is_open
         for word in words:
+            if mark == "regex":
+                Expression(word, self.source, line)  # Refuses a bad one while its line is known.
             if mark in KINDS:
-                label.patterns.setdefault(Pattern.typed(mark, canonical(word)), line)
+                label.patterns.setdefault(Pattern.typed(mark, word), line)
+            elif mark in SIDES:
+                label.cues.setdefault(Cue(mark, canonical(word)), line)
             else:
                 label.words.setdefault(canonical(word), line)
+
+    def refuse_cues(self, model: str) -> None:
+        for label in self.labels.values():
+            for cue, line in label.cues.items():
+                message = (
+                    f"({cue.side}) names cues for fields, which {model} cannot use. "
+                    "Remove the line, or train fields."
+                )
+                raise InputError(message, self.source, line)
 
     def labels_by_word(self) -> Mapping[str, list[int]]:
         """For each word, the positions in the list of the labels that it stands under."""

@@ -27,6 +27,7 @@ _Source = tuple[TextFile | None, list[Sentence]]
 """A file and its sentences, or sentences that were passed in a row."""
 
 _BETWEEN_LABELS = re.compile(r"\s+|(?<=\w)[,;]\s*(?=\w)")
+_HEADER_OF_VALUES = re.compile(r'"?(value|name)s?"?\s*\t\s*"?(label|field|type)s?"?', re.I)
 
 
 class _Names:
@@ -60,6 +61,8 @@ def load(
     With `as_fields`, each has plain labels, and its spans in `fields`.
     """
     listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
+    if not as_fields:
+        listed.refuse_cues("a tagger")
     knowledge, names = Knowledge(listed), _Names(listed.labels)
     sources = [] if labeled is None else _sources(labeled)
     if as_fields:
@@ -77,6 +80,7 @@ def load(
         if not word or not labels:
             message = f"expected word<TAB>label label, found {quoted(word)} with no tab or label."
             raise InputError(message, source, line)
+        word = " ".join(word.split()) if as_fields else word
         allowed = knowledge.dictionary.setdefault(canonical(word), [])
         allowed[:] = sorted({*allowed, *(names(label, source, line) for label in labels)})
     words = {word for word, _ in knowledge.tallies.words}.union(knowledge.dictionary)
@@ -149,7 +153,7 @@ def _entries(dictionary: DictionarySource) -> Iterator[tuple[str, list[str], str
     file = dictionary if isinstance(dictionary, TextFile) else TextFile(dictionary)
     is_empty = True
     for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
-        if line.strip():
+        if line.strip() and not (is_empty and _HEADER_OF_VALUES.fullmatch(line.strip())):
             word, _, rest = line.partition("\t")
             if "\t" in rest.strip():
                 message = "a third column. Remove it, or put spaces between a word's labels."

@@ -5,21 +5,24 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fewform.data.patterns import KINDS
-from fewform.data.prototypes import Prototypes
+from fewform.data.prototypes import SIDES, Prototypes
 from fewform.errors import InputError, quoted, warn
 from fewform.formats.lines import FilePath, name_of, numbered_lines
 
 PrototypeSource = FilePath | Mapping[str, Iterable[str]] | Prototypes
 
-_MARKS = "|".join(["open", "closed", *KINDS])
+_MARKS = "|".join(["open", "closed", *KINDS, *SIDES])
 _MARK = rf"(?:\s*+\(\s*+(?P<mark>{_MARKS})\s*+\)\s*+)?"
 # A label may hold colons, so the colon that ends it is the first with a space after it.
 _ENTRY = re.compile(rf"(?P<label>\S+?){_MARK}[:：](?:\s|$)", re.I)
 _TIGHT_ENTRY = re.compile(rf"(?P<label>[^\s:：]+?){_MARK}\s*+[:：]", re.I)
+# An expression may hold a colon and a space of its own.
+_REGEX_ENTRY = re.compile(r"(?P<label>[^\s:：]+?)\s*+\(\s*+(?P<mark>regex)\s*+\)\s*+[:：]", re.I)
 _KEY = re.compile(rf"(?P<label>.*?){_MARK}", re.I | re.S)
 _COMMENT = re.compile(rf"#(?:$|\s(?!\s*+\((?:{_MARKS})\)\s*+:))", re.I)
-# A phrase is two or more words in quotes, which touch the first and the last.
-_WORD = re.compile(r'["“]([^\s"“”]++(?:\s++[^\s"“”]++){1,50})["”]([,;]?)(?!\S)|(\S+)')
+# Quotes touch the first and the last word of a phrase. A word keeps an inner pair of its own.
+_QUOTED = r'[^\s"“”]++(?:\s++[^\s"“”]++){0,50}|["“][^\s"“”]++["”]'
+_WORD = re.compile(rf'["“]({_QUOTED})["”]([,;]?)(?!\S)|(\S+)')
 _SEPARATORS = ",;，、،"
 _LISTED = re.compile(rf"(?<=[^\W\d])[{_SEPARATORS}](?=[^\W\d])")
 
@@ -35,12 +38,12 @@ def load(source: PrototypeSource, encoding: str = "utf-8") -> Prototypes:
         for key, words in source.items():
             head = _KEY.fullmatch(key)
             assert head
-            listed = _words_in(words) if isinstance(words, str) else words
+            listed = _listed(words, _mark(head)) if isinstance(words, str) else words
             prototypes.add(head["label"], listed, _mark(head))
     if not prototypes.labels:
         raise InputError("no labels. Write lines such as 'DET: the a an'.", prototypes.source)
     for label in prototypes.labels.values():
-        if not label.words and not label.patterns:
+        if not label.entries():
             message = f"{label.name} has no words. Give it a few, or remove it."
             raise InputError(message, prototypes.source, label.line)
     return prototypes
@@ -52,7 +55,7 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
         line = line.strip()
         if not line or _COMMENT.match(line):
             continue
-        entry = _ENTRY.match(line) or _TIGHT_ENTRY.match(line)
+        entry = _REGEX_ENTRY.match(line) or _ENTRY.match(line) or _TIGHT_ENTRY.match(line)
         if not entry:
             raise InputError(
                 f"expected 'LABEL: word word', found {quoted(line)}. A label is one word, perhaps "
@@ -61,7 +64,7 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
                 source,
                 number,
             )
-        words = _words_in(line[entry.end() :])
+        words = _listed(line[entry.end() :].lstrip(), _mark(entry))
         if "#" in words[1:-1] and all(word.isalpha() for word in words if word != "#"):
             warn(
                 "# and what follows are read as words. Give a comment its own line.", source, number
@@ -70,12 +73,21 @@ def parse(lines: Iterable[tuple[int, str]], source: str | None = None) -> Protot
     return prototypes
 
 
+def written(word: str) -> str:
+    """A word or phrase as a list must spell it."""
+    return word if _listed(word, None) == [word] else f'"{word}"'
+
+
 def _mark(match: re.Match[str]) -> str | None:
     return match["mark"] and match["mark"].lower()
 
 
-def _words_in(line: str) -> list[str]:
+def _listed(line: str, mark: str | None) -> list[str]:
+    if mark == "regex":
+        return [line]
     found = _WORD.findall(line)
+    if len(found) == 1 and found[0][0]:
+        return [" ".join(found[0][0].split())]
     return _without_separators([w or " ".join(phrase.split()) + end for phrase, end, w in found])
 
 

@@ -79,7 +79,7 @@ def _words(model: Any) -> Section:
     rows = [
         (
             label,
-            list(listed[label].words | listed[label].patterns)[:_WORDS] if label in listed else [],
+            listed[label].entries()[:_WORDS] if label in listed else [],
             own,
         )
         for label, own in found.items()

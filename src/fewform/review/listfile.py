@@ -22,11 +22,15 @@ class ListFile:
         """While the file is absent or has no labels, it is taken to end with these."""
         for label in prototypes.labels.values():
             head = label.name + {None: "", True: " (open)", False: " (closed)"}[label.is_open]
-            words = [f'"{word}"' if " " in word else word for word in label.words]
+            words = list(map(prototype_format.written, label.words))
             self._start += [f"{head}: {' '.join(words)}\n"] * bool(
                 words or label.is_open is not None
             )
             self._start += [f"{label.name} ({kind}): {value}\n" for kind, value in label.patterns]
+            self._start += [
+                f"{label.name} ({side}): {prototype_format.written(text)}\n"
+                for side, text in label.cues
+            ]
         if not self.parse(self._own_lines()).labels and (
             lost := _entries(prototypes) - _entries(self.parse(self._start))
         ):
@@ -53,12 +57,13 @@ class ListFile:
         wanted = _entries(before) | {(label, canonical(word))}
         ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
         closed = [line if line.endswith(("\n", "\r")) else line + ending for line in lines]
-        edits = [[*closed, f"{label}: {word}{ending}"]]
+        spelt = prototype_format.written(word)
+        edits = [[*closed, f"{label}: {spelt}{ending}"]]
         if label in before.labels and (numbers := before.labels[label].words.values()):
             at = max(numbers) - 1
             text = lines[at].rstrip()
             edits.insert(
-                0, [*lines[:at], f"{text} {word}{lines[at][len(text) :]}", *lines[at + 1 :]]
+                0, [*lines[:at], f"{text} {spelt}{lines[at][len(text) :]}", *lines[at + 1 :]]
             )
         # Commas and the like can change how a line is read, so each edit is read back.
         for edit in edits:
@@ -79,4 +84,4 @@ class ListFile:
 
 def _entries(prototypes: Prototypes) -> set[tuple[str, object]]:
     labels = prototypes.labels.values()
-    return {(label.name, entry) for label in labels for entry in (*label.words, *label.patterns)}
+    return {(label.name, entry) for label in labels for entry in label.entries()}

@@ -38,12 +38,17 @@ class Evidence:
     @classmethod
     def of(cls, prototypes: Prototypes, labelled: Mapping[str, Cuts]) -> "Evidence":
         listed: dict[str, list[str]] = {}
+        prototypes.refuse_cues("a segmenter")
         for label in prototypes.labels.values():
             if label.name.lower() not in _NAMES:
                 message = (
                     f"a segmenter has no {quoted(label.name)}. Write prefix, stem, suffix or word."
                 )
                 raise InputError(message, prototypes.source, label.line)
+            for pattern, line in label.patterns.items():
+                if pattern.kind == "regex":
+                    message = "a segmenter cannot use (regex). List the morphs themselves."
+                    raise InputError(message, prototypes.source, line)
             entries = [*label.words, *(pattern.value for pattern in label.patterns)]
             listed.setdefault(_NAMES[label.name.lower()], []).extend(entries)
         words = labelled_cuts((word, [word.split(JOINER)]) for word in listed.pop(WORD, ()))

@@ -142,7 +142,7 @@ def pattern_matches(
 
 
 def _reach(pattern: Pattern) -> int:
-    return 0 if pattern.kind == "shape" else len(pattern.value)
+    return 0 if pattern.kind in ("shape", "regex") else len(pattern.value)
 
 
 def _add_stand_ins(
