@@ -1,15 +1,22 @@
 """The codec between spans and labels, and what counts as gold."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics import f1_score, precision_score, recall_score
+from spacy.tokens import Doc, DocBin
+from spacy.tokens import Span as SpacySpan
+from spacy.vocab import Vocab
 
-from fewform import InputError, Sentence, score_fields, score_tags
+from fewform import InputError, Sentence, Span, score_fields, score_tags
 from fewform.data.fields import Run, Scheme, labels_of
+from fewform.draw.pictures import pieces
 from fewform.formats import evidence
+from fewform.formats.writing import Writer
+from fewform.integrations.spacy import Component
 
 TOUCHING = [Run("A", 0, 1), Run("A", 1, 4), Run("E-MAIL", 5, 7)]
 
@@ -128,3 +135,109 @@ def test_prodigys_tokens_of_spaces_are_skipped(write):
     tokens = [{"text": text, "start": i, "end": i + 1} for i, text in enumerate("a\nb")]
     path = write("a.jsonl", jsonl({"text": "a\nb", "tokens": tokens, "spans": [span(2)]}))
     assert labelled(path)[0].labels == ["O", "A"]
+
+
+def placed(text, *spans):
+    (record,) = labelled([{"text": text, "spans": spans}])
+    return [(found.label, found.text, found.start) for found in record.spans]
+
+
+def at(start, end, label="A", **more):
+    return {"label": label, "start": start, "end": end, **more}
+
+
+VOLUME = {"text": "in 12:33-48 x", "spans": [at(2, 5, "V"), at(6, 8, "P"), at(9, 13, "P")]}
+
+
+def test_edges_inside_tokens_are_kept(write):
+    for source in ([VOLUME], write("a.jsonl", jsonl(VOLUME))):
+        (record,) = labelled(source)
+        assert [found.text for found in record.spans] == ["12", "33", "48 x"]
+        assert record.labels == ["O", "V", "P"]
+
+
+def test_every_format_writes_values_that_share_a_token(write):
+    def written(format):
+        writer = Writer(format, {"fields": ["V", "P"]})
+        parts = list(writer.join([writer.render(labelled([VOLUME]))]))
+        return parts[0] if format == "docbin" else "".join(parts)
+
+    assert written("text") == "in [V 12]:[P 33]-[P 48 x]\n"
+    assert written("bio").split()[1::2] == ["O", "B-V", "B-P"]
+    assert re.findall(r"Field=(\S+)", written("conllu")) == ["O", "B-V", "B-P"]
+    for format in ("csv", "jsonl"):
+        assert score_fields([VOLUME], write(f"a.{format}", written(format))).span_f1 == 1
+    (document,) = DocBin().from_bytes(written("docbin")).get_docs(Vocab())
+    assert document.text == VOLUME["text"]
+    assert [ent.text for ent in document.ents] == ["12", "33", "48 x"]
+    assert [piece.text for piece in pieces(labelled([VOLUME])[0])][1:4] == ["12", ":", "33"]
+
+
+@pytest.mark.parametrize(
+    "parse",
+    [
+        {"heads": [1, 1, 1, 3], "deps": ["case", "ROOT", "x", "ROOT"]},
+        {"sent_starts": [1, -1, -1, 1]},
+    ],
+)
+def test_spacys_tokens_are_split_and_its_other_annotation_stays(parse):
+    class Finder:
+        def annotate_in_place(self, sentences):
+            assert sentences[0].text == "in 12:33-48 x!"
+            sentences[0].fields = labelled([VOLUME])[0].fields
+
+    document = Doc(
+        Vocab(),
+        ["in", "12:33-48", "x", "!"],
+        [True, True, False, False],
+        tags=list("ABCD"),
+        **parse,
+    )
+    document.ents = document.spans["own"] = [SpacySpan(document, 3, 4, "END")]
+    component = Component("fields", None)
+    component._model = Finder()
+    assert [ent.text for ent in component(document).ents] == ["12", "33", "48 x", "!"]
+    assert [(own.text, own.label_) for own in document.spans["own"]] == [("!", "END")]
+    assert "".join(token.tag_ for token in document) == "ABBBBBCD"
+    assert [sentence.text for sentence in document.sents] == ["in 12:33-48 x", "!"]
+
+
+def test_a_span_is_right_only_to_the_character():
+    other = VOLUME | {"spans": [at(3, 5, "V"), at(6, 7, "P"), at(8, 13, "P")]}
+    assert score_fields([VOLUME], [other]).span_f1 == pytest.approx(1 / 3)
+
+
+def test_an_edited_text_overrules_its_offsets():
+    assert placed("rye, red rye, rye", at(5, 12, text="rye")) == [("A", "rye", 9)]
+    assert placed("a b a", at(0, 1, text="a"), at(2, 3, "B", text="a"))[1] == ("B", "a", 4)
+    assert placed("plan to go to la", at(5, 7, text="la")) == [("A", "la", 14)]
+    assert placed("a b", at(0, 1, text="")) == []
+
+
+def test_an_edited_text_in_output_with_offsets_into_a_file(write):
+    record = {"text": "a b c a", "start": 3, "end": 10, "line": 2, "spans": [at(3, 6, text="a")]}
+    assert labelled(write("a.jsonl", jsonl(record)))[0].labels == ["A", "O", "O", "O"]
+
+
+def test_spans_need_no_offsets_and_may_be_tuples():
+    only_text = [{"label": "A", "text": text} for text in "aba"]
+    assert placed("a b a", *only_text) == [("A", "a", 0), ("A", "b", 2), ("A", "a", 4)]
+    assert labelled([{"text": "a b a", "spans": only_text[:2][::-1]}])[0].labels == ["O", "A", "A"]
+    assert labelled([{"text": "a b a", "spans": only_text[:1]}])[0].labels == ["", "O", ""]
+    in_a_file = Span("A", "a", 3, 4, 0.5), Span("B", "b", 5, 6, None)
+    assert placed("a b a c", *in_a_file) == [("A", "a", 0), ("B", "b", 2)]
+
+
+@pytest.mark.parametrize(
+    ("spans", "message"),
+    [
+        ([at(0, 1, text="z")], "'z' is not in the text"),
+        ([at(0, 9)], "offsets that hold no part of the text"),
+        ([at(0, 3), at(2, 3, "B")], "'a b' and 'b' overlap"),
+        ([{"text": "a"}], 'a span needs a "label"'),
+        (None, "found no list of spans"),
+    ],
+)
+def test_a_bad_span_is_refused_with_its_record(spans, message):
+    with pytest.raises(InputError, match=f"labelled record 2: .*{message}"):
+        labelled([VOLUME, {"text": "a b", "spans": spans}])

@@ -14,7 +14,7 @@ from fewform.data.links import Links
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError
 from fewform.formats import links as link_format
-from fewform.formats.evidence import from_pairs
+from fewform.formats.labelled import from_pairs
 from fewform.formats.reading import Text, TextFile, describe, items_of, read
 from fewform.text.tokenizer import Tokenizer
 

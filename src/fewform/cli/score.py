@@ -12,7 +12,7 @@ from fewform.cli.files import Files, refuse
 from fewform.formats.names import format_of
 
 _TASKS = "tags", "fields", "morphs", "links", "trees"
-_USUAL_TASKS = {"brackets": "trees", "links": "links", "bio": "fields"}
+_USUAL_TASKS = {"brackets": "trees", "links": "links", "bio": "fields", "csv": "fields"}
 
 
 @click.command(cls=wildcards.Command)
@@ -40,7 +40,8 @@ def score(
 ) -> None:
     """Compare PREDICTED with GOLD. Both hold the same text, and one may be - for standard input.
 
-    Tags and fields are TSV, CoNLL-U or JSON Lines. A file whose name does not say is taken for TSV.
+    Tags and fields are TSV, CoNLL-U or JSON Lines, and fields may be a table. A file whose name
+    does not say is taken for TSV.
     """
     task = task or _USUAL_TASKS.get(format_of(gold), "tags")
     if gold == predicted == "-":
@@ -61,8 +62,9 @@ def score(
         guesses = files.named(predicted)
         assert guesses
         arguments: list[Any] = [*files.text([gold]), replace(guesses, format=given["input_format"])]
-        if task in ("tags", "fields"):
+        if task == "tags":
             arguments = [file.with_labels() for file in arguments]
+        if task in ("tags", "fields"):
             arguments.append(files.prototypes(prototypes))
         scores = asdict(getattr(fewform, f"score_{task}")(*arguments))
         write((json.dumps(scores) if as_json else printable("\n".join(_lines(scores)))) + "\n")

@@ -120,7 +120,7 @@ def _labelled(
     for path in group.following:
         if path in elsewhere or (path in alike and format_of(path) in DOCUMENT_FORMATS):
             taken.append(path)
-        elif _holds_labels(path, groups, as_morphs):
+        elif _holds_labels(path, groups, as_morphs) or _is_table_like(path, group.value):
             if path in alike:
                 taken.append(path)
                 unsure.append(path)
@@ -180,6 +180,17 @@ def _holds_labels(path: str, groups: list[_Group], as_morphs: bool) -> bool:
                 labels = "".join(sentence.labels or ())
                 if sentence.fields or labels:
                     return " " not in labels  # Else it is a table of text.
+    return False
+
+
+def _is_table_like(path: str, labelled: str) -> bool:
+    """A table with the header of a labelled one has its fields too."""
+    from fewform.formats.reading import TextFile
+
+    with suppress(InputError):
+        own, other = TextFile(path), TextFile(labelled)
+        if own.known_format == other.known_format == "csv":
+            return bool(own.top) and own.top[:1] == other.top[:1]
     return False
 
 

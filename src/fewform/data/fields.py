@@ -145,9 +145,16 @@ def schemes_of(files: Sequence[set[str]], plain: Collection[str] = ()) -> list[S
 
 
 def labels_of(runs: Iterable[Run], length: int, scheme: str | None = None) -> list[str]:
-    """Plain labels, or those of "BIO", "IOB1", "BIOES", "BILOU" or "BMES"."""
-    labels, before = [OUTSIDE] * length, None
-    for label, first, end, *_ in runs:
+    """Plain labels, or those of "BIO", "IOB1", "BIOES", "BILOU" or "BMES".
+
+    A token that several runs share belongs to the first.
+    """
+    labels, before, done = [OUTSIDE] * length, None, 0
+    for run in runs:
+        label, first, end = run.label, max(run.first, done), run.end
+        if first >= end:
+            continue
+        done = end
         if scheme is None or label == UNLABELLED:
             labels[first:end] = [label] * (end - first)
             continue

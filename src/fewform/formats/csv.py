@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
@@ -24,9 +25,23 @@ _Rows = Iterator[tuple[int, list[str]]]
 """The cells of each row, and how many lines it takes."""
 
 
+class Row(NamedTuple):
+    line: int
+    number: int
+    """As a spreadsheet counts rows, of which one may take several lines."""
+    cells: dict[str, str]
+    texts: list[str]
+    """The columns that hold text, as the header spells them."""
+
+
 def read(
     lines: Iterable[str], source: str, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
 ) -> Iterator[Sentence]:
+    for row in rows(lines, source, columns):
+        yield from records.sentences_in(row.cells, row.texts, row.line, tokenizer, tokenized)
+
+
+def rows(lines: Iterable[str], source: str, columns: Sequence[str]) -> Iterator[Row]:
     """`lines` end at every carriage return too. The header's line end tells which end rows."""
     lines = (line.lstrip("\ufeff") for line in lines)
     top = list(islice(lines, LINES_ABOVE_HEADER))
@@ -44,23 +59,19 @@ def read(
     body: Iterator[str] = chain(top[above:], lines)
     if top[above].endswith("\n"):
         body = _without_stray_returns(body)
-    rows = _tabbed_rows(body) if separator == "\t" else _separated_rows(body, separator)
+    parsed = _tabbed_rows(body) if separator == "\t" else _separated_rows(body, separator)
     line = above + 1
     try:
-        height, header = next(rows)
-        # A repeated or empty name gets its column's number, so that no cell is lost.
-        header = [
-            name if name and name not in header[:i] else f"{name}#{i + 1}"
-            for i, name in enumerate(header)
-        ]
+        height, header = next(parsed)
+        header = records.distinct_names(header)
         line += height
-        for height, row in rows:
+        for number, (height, row) in enumerate(parsed, above + 2):
             row = [cell.replace(_STRAY_RETURN, "\r") for cell in row]
             if "".join(row[len(header) :]).strip():
                 raise csv.Error(f"{len(row)} cells under a header of {len(header)}")
             if "".join(row).strip() or len(row) == len(header) == 1:
                 record = dict(zip(header, chain(row, [""] * len(header)), strict=False))
-                yield from records.sentences_in(record, names, line, tokenizer, tokenized)
+                yield Row(line, number, record, names)
             line += height
     except csv.Error as error:
         message = f"not CSV ({error}). Put quotes around a cell that holds {separator!r} or quotes."
@@ -77,10 +88,26 @@ def find_header(
     for above, line in enumerate(top):
         for separator in separators:
             cells = next(csv.reader([line], delimiter=separator))
-            names = [name for column in wanted if (name := records.matching_name(column, cells))]
-            if len(names) == len(wanted):
+            if names := records.matching_names(wanted, cells):
                 return above, separator, names
     return None
+
+
+def heads_records(top: Sequence[str], wanted: Sequence[str], source: str) -> bool:
+    """Whether a header with the wanted columns is one, and not a token that is spelt like it.
+
+    Most records have several words, or another cell that quotes them.
+    """
+    if not (found := find_header(top, wanted, source)):
+        return False
+    above, separator, names = found
+    header, *body = csv.reader(top[above:], delimiter=separator)
+    place, signs = header.index(names[0]), []
+    for row in body:
+        if text := "".join(row[place : place + 1]).strip():
+            others = filter(None, map(str.strip, row[:place] + row[place + 1 :]))
+            signs.append(" " in text or any(cell in text != cell for cell in others))
+    return len(header) > 1 and 2 * sum(signs) > len(signs)
 
 
 def _without_stray_returns(lines: Iterable[str]) -> Iterator[str]:
@@ -95,10 +122,10 @@ def _without_stray_returns(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _separated_rows(lines: Iterable[str], separator: str) -> _Rows:
-    rows, done = csv.reader(lines, delimiter=separator, strict=True), 0
-    for row in rows:
-        yield rows.line_num - done, row
-        done = rows.line_num
+    reader, done = csv.reader(lines, delimiter=separator, strict=True), 0
+    for row in reader:
+        yield reader.line_num - done, row
+        done = reader.line_num
 
 
 def _tabbed_rows(lines: Iterator[str]) -> _Rows:

@@ -1,9 +1,7 @@
 """Labelled sentences and dictionaries (`word<TAB>label label`), read with a prototype list."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
@@ -15,16 +13,15 @@ from fewform.errors import InputError, quoted, warn
 from fewform.formats import prototypes as prototype_format
 from fewform.formats import tsv
 from fewform.formats.gold import settle_fields
+from fewform.formats.labelled import BY_RECORD, FieldReader, Source, items_in, sources_of
+from fewform.formats.labelled import Labelled as Labelled
 from fewform.formats.lines import FilePath, numbered_lines
 from fewform.formats.names import DOCUMENT_FORMATS
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import TextFile, items_of
+from fewform.formats.reading import Text, TextFile, items_of
+from fewform.text.tokenizer import Tokenizer
 
-LabelledItem = Sequence[tuple[str, str | None]] | Sentence | os.PathLike[str] | TextFile
-Labelled = FilePath | TextFile | Iterable[LabelledItem]
 DictionarySource = FilePath | TextFile | Mapping[str, Iterable[str]]
-_Source = tuple[TextFile | None, list[Sentence]]
-"""A file and its sentences, or sentences that were passed in a row."""
 
 _BETWEEN_LABELS = re.compile(r"\s+|(?<=\w)[,;]\s*(?=\w)")
 _HEADER_OF_VALUES = re.compile(r'"?(value|name)s?"?\s*\t\s*"?(label|field|type)s?"?', re.I)
@@ -55,16 +52,20 @@ def load(
     labeled: Labelled | None,
     dictionary: DictionarySource | None,
     as_fields: bool = False,
+    tokenizer: Tokenizer | None = None,
+    text: Text | None = None,
 ) -> tuple[Knowledge, list[Sentence]]:
     """What the three say, and the labelled sentences themselves.
 
-    With `as_fields`, each has plain labels, and its spans in `fields`.
+    With `as_fields`, each has plain labels, and its spans in `fields`. Raw records are then
+    split by `tokenizer`, and the columns of `text`, which is not used up, explain those of a table.
     """
     listed = Prototypes() if prototypes is None else prototype_format.load(prototypes)
     if not as_fields:
         listed.refuse_cues("a tagger")
     knowledge, names = Knowledge(listed), _Names(listed.labels)
-    sources = [] if labeled is None else _sources(labeled)
+    reader = FieldReader(tokenizer or BY_RECORD, listed.labels).beside(text) if as_fields else None
+    sources = [] if labeled is None else sources_of(labeled, reader)
     if as_fields:
         settle_fields([found for _, found in sources], listed.labels)
     _check_for_labels(sources)
@@ -98,30 +99,22 @@ def paired(text: Any, y: Iterable[Any] | None, labeled: Labelled | None) -> Labe
         if isinstance(words, str) or words is None or labels is None or len(words) != len(labels):
             raise InputError("y needs a list of labels for each list of tokens, and as long as it.")
         sentences.append(list(zip(words, labels, strict=True)))
-    return [*sentences, *items_of(labeled or ())]
+    return [*sentences, *(() if labeled is None else items_in(labeled))]
 
 
-def _sources(labeled: Labelled) -> list[_Source]:
-    sources: list[_Source] = []
-    for item in items_of(labeled):
-        if isinstance(item, os.PathLike | TextFile):
-            file = (item if isinstance(item, TextFile) else TextFile(item)).with_labels()
-            sources.append((file, list(file.sentences())))
-            continue
-        if not sources or sources[-1][0]:
-            sources.append((None, []))
-        sources[-1][1].append(replace(item) if isinstance(item, Sentence) else from_pairs(item))
-    return sources
-
-
-def _check_for_labels(sources: list[_Source]) -> None:
+def _check_for_labels(sources: list[Source]) -> None:
     """A folder of a linguist's texts may hold some that are not yet analysed."""
-    lacking = [file for file, found in sources if not any(any(s.labels or ()) for s in found)]
+    lacking = [file for file, found in sources if not any(map(_is_labelled, found))]
     for file in filter(None, lacking):
         if file.known_format not in DOCUMENT_FORMATS or len(lacking) == len(sources):
             message = "holds no labels. Give token<TAB>label, CoNLL-U, or JSON Lines with tokens."
             raise InputError(message, file.name)
         warn("holds no labels.", file.name)
+
+
+def _is_labelled(sentence: Sentence) -> bool:
+    """A table's row counts even if none of its values could be placed."""
+    return any(sentence.labels or ()) or (sentence.row is not None and sentence.fields is not None)
 
 
 def _renamed(sentence: Sentence, names: _Names, source: str | None, as_fields: bool) -> Sentence:
@@ -133,16 +126,6 @@ def _renamed(sentence: Sentence, names: _Names, source: str | None, as_fields: b
         runs = sentence.fields or ()
         sentence.fields = [run._replace(label=name(run.label)) for run in runs if run.label]
     return sentence
-
-
-def from_pairs(pairs: Sequence[tuple[str, str | None]]) -> Sentence:
-    if not isinstance(pairs, list | tuple) or not all(
-        isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
-        for pair in pairs
-    ):
-        raise InputError(f"expected a list of (word, label) pairs, found {quoted(repr(pairs))}.")
-    words = [word for word, _ in pairs]
-    return Sentence(words, " ".join(words), labels=[label or "" for _, label in pairs])
 
 
 def _entries(dictionary: DictionarySource) -> Iterator[tuple[str, list[str], str | None, int]]:

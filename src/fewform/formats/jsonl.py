@@ -2,19 +2,16 @@
 
 import json
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
-from operator import add
 from typing import Any
 
 import orjson
 
-from fewform.data.fields import OUTSIDE, UNLABELLED, Run
+from fewform.data.fields import UNLABELLED, Run
 from fewform.data.morphs import Analysis
 from fewform.data.sentence import Sentence, text_holding
 from fewform.errors import InputError, quoted
-from fewform.formats import brackets, records
+from fewform.formats import brackets, records, spans
 from fewform.text.tokenizer import Tokenizer
 
 # Deeper than any real record, and shallow enough for the writer to nest it once more.
@@ -45,14 +42,20 @@ def read(
             continue
         try:
             record = _parse(line.lstrip("\ufeff"))
-            for sentence in _sentences(record, number, columns, tokenizer, tokenized):
-                if _is_withheld(record):
-                    sentence.labels = [UNLABELLED] * len(sentence)
-                    sentence.fields = [Run(UNLABELLED, 0, len(sentence))] if sentence else None
-                    sentence.analyses = sentence.tree = None
-                yield sentence
+            yield from sentences_in(record, number, columns, tokenizer, tokenized)
         except InputError as error:
             raise InputError(str(error), source, number) from None
+
+
+def sentences_in(
+    record: dict[str, Any], line: int, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+) -> Iterator[Sentence]:
+    for sentence in _sentences(record, line, columns, tokenizer, tokenized):
+        if spans.is_withheld(record):
+            sentence.labels = [UNLABELLED] * len(sentence)
+            sentence.fields = [Run(UNLABELLED, 0, len(sentence))] if sentence else None
+            sentence.analyses = sentence.tree = None
+        yield sentence
 
 
 def _sentences(
@@ -69,11 +72,6 @@ def _sentences(
         sentence = Sentence(words, text, line=line, labels=[UNLABELLED] * len(words))
         return [_annotated(sentence, record, names[0])]
     return records.sentences_in(record, names, line, tokenizer, tokenized)
-
-
-def _is_withheld(item: dict[str, Any]) -> bool:
-    """Whether Prodigy's annotator turned the record or the span down, or skipped it."""
-    return str(item.get("answer")).strip().lower() in ("reject", "ignore")
 
 
 def _parse(line: str) -> dict[str, Any]:
@@ -142,8 +140,8 @@ def _annotated(sentence: Sentence, record: dict[str, Any], name: str) -> Sentenc
         kept = record.get("record", {})
         sentence.start = record["start"] if has_text else 0
     sentence.record = kept | {key: value for key, value in record.items() if key not in used}
-    if has_spans and not _is_withheld(record):
-        sentence.fields = _runs(record["spans"], sentence)
+    if has_spans and not spans.is_withheld(record):
+        sentence.fields = spans.read(record["spans"], sentence)
     if isinstance(tree := record.get("tree"), str) and _BRACKETS.match(tree):
         sentence.tree = next((found for _, found in brackets.parse([(0, tree)])), None)
     return sentence
@@ -158,16 +156,16 @@ def _is_own_output(record: dict[str, Any]) -> bool:
         return False
     if not isinstance(record.get("record", {}), dict):
         return False
-    tokens, spans = (_with_offsets(record.get(key)) for key in ("tokens", "spans"))
+    tokens, values = (_with_offsets(record.get(key)) for key in ("tokens", "spans"))
     if record.get("tokens") and not tokens:
         return False
-    placed = tokens[:1] or spans
-    for item in placed:
-        piece = text[max(item["start"] - start, 0) : max(item["end"] - start, 0)]
-        if len(piece) != item["end"] - item["start"] or item.get("text", piece) != piece:
-            return False
-    if start > 0 and any("text" in item for item in placed):
-        return True
+    placed = tokens[:1] or values
+    if not all(start <= item["start"] <= item["end"] <= end for item in placed):
+        return False
+    # A span whose text was edited fits neither way.
+    for base in (start, 0) if start > 0 else ():
+        if any(i.get("text") == text[i["start"] - base : i["end"] - base] for i in placed):
+            return base == start
     # The offsets would fit either way, so the keys have to tell.
     has_own_keys = list(record)[: len(_PLACE)] == _PLACE, record.keys() <= _OWN_FIELDS
     return any(has_own_keys) if tokens else bool(placed) and all(has_own_keys)
@@ -187,37 +185,6 @@ def _analysis(morphs: object, word: str) -> Analysis:
     if texts and "".join(texts) != word:
         raise InputError(f"the morphs of {quoted(word)} do not join up to it.")
     return Analysis(texts, (), ())
-
-
-def _runs(spans: list[Any], sentence: Sentence) -> list[Run]:
-    """A span covers each token that it touches. It needs offsets, or a text that is found once."""
-    starts, runs, withheld = sentence.starts(), list[Run](), set[int]()
-    ends = list(map(add, starts, map(len, sentence.words)))
-    for span in spans:
-        fields = span if isinstance(span, dict) else {}
-        label, text, start, end = map(fields.get, ("label", "text", "start", "end"))
-        if start is None and isinstance(text, str) and sentence.text.count(text) == 1:
-            start = sentence.start + sentence.text.index(text)
-            end = start + len(text)
-        if not (isinstance(label, str) and isinstance(start, int) and isinstance(end, int)):
-            raise InputError('a span needs "label", with "start" and "end" or a unique "text".')
-        found = sentence.text[max(start - sentence.start, 0) : max(end - sentence.start, 0)]
-        if len(found) != end - start or not found.strip() or text not in (None, found):
-            raise InputError(
-                f"the span {quoted(str(text or label))} has offsets that hold {quoted(found)}. "
-                'Remove whichever is wrong: its "text", or its "start" and "end".'
-            )
-        run = Run(label, bisect_right(ends, start), bisect_left(starts, end))
-        if _is_withheld(fields):
-            withheld.update(range(run.first, run.end))
-        else:
-            runs.append(run)
-    withheld -= {position for run in runs for position in range(run.first, run.end)}
-    runs += [Run(UNLABELLED, position, position + 1) for position in withheld]
-    runs.sort(key=lambda run: run.first)
-    if any(left.end > right.first for left, right in pairwise(runs)):
-        raise InputError("two spans share a token. Shorten one of them.")
-    return [run for run in runs if run.first < run.end and run.label != OUTSIDE]
 
 
 def _fits_a_cell(word: str) -> bool:

@@ -55,14 +55,14 @@ class TextFile:
         found = self.format or format_of(self.name)
         # Toolbox's files are often named .txt, and then their first line tells.
         is_open = not self.format and found == "text"
-        if is_open and "".join(self._top[:1]).startswith(("\\_sh ", "\\id ", "\\ref ")):
+        if is_open and "".join(self.top[:1]).startswith(("\\_sh ", "\\id ", "\\ref ")):
             return "toolbox"
         if self.columns and (is_open or found == "tsv"):
             return "csv"
-        return "csv" if found == "tsv" and tsv.is_table(self._top) else found
+        return "csv" if found == "tsv" and tsv.is_table(self.top) else found
 
     @cached_property
-    def _top(self) -> list[str]:
+    def top(self) -> list[str]:
         """The first lines, or none if the file is a stream that can be read only once."""
         if self.path == STANDARD_INPUT or isinstance(self.path, Excerpt):
             return []
@@ -75,11 +75,11 @@ class TextFile:
     def has_columns(self) -> bool:
         """Whether the file can hold `columns`, by its format or by how it begins."""
         own_format = replace(self, columns=()).known_format
-        if self.known_format == own_format or not self._top:
+        if self.known_format == own_format or not self.top:
             return self.known_format in FORMATS_USING["columns"]
-        is_tabbed_text = own_format == "text" and "\t" in self._top[0].strip()
-        header = csv.find_header(self._top, self._columns, self.name)
-        return bool(header) or is_tabbed_text or jsonl.begins("".join(self._top))
+        is_tabbed_text = own_format == "text" and "\t" in self.top[0].strip()
+        header = csv.find_header(self.top, self.column_names, self.name)
+        return bool(header) or is_tabbed_text or jsonl.begins("".join(self.top))
 
     def check(self) -> None:
         """Refuses a column or a tier that the format has no place for."""
@@ -94,14 +94,14 @@ class TextFile:
         from fewform.formats import eaf, flextext, toolbox
 
         self.check()
-        tiers = Tiers(self._columns, self.morph_tier, self.tag_tier)
+        tiers = Tiers(self.column_names, self.morph_tier, self.tag_tier)
         if self.known_format == "toolbox":
             return toolbox.Toolbox(self.path, self.encoding, tiers)
         kind = flextext.Flextext if self.known_format == "flextext" else eaf.Eaf
         return kind(self.path, tiers, tokenizer)
 
     @property
-    def _columns(self) -> Sequence[str]:
+    def column_names(self) -> Sequence[str]:
         return [self.columns] if isinstance(self.columns, str) else self.columns
 
     def with_labels(self) -> "TextFile":
@@ -121,7 +121,7 @@ class TextFile:
                 return conllu.read(self.path, self.encoding, self.tag_column)
             case "jsonl":
                 lines = numbered_lines(self.path, self.encoding)
-                return jsonl.read(lines, self.name, self._columns, tokenizer, self.tokenized)
+                return jsonl.read(lines, self.name, self.column_names, tokenizer, self.tokenized)
             case "csv":
                 return self._records(tokenizer)
             case "brackets":
@@ -137,7 +137,7 @@ class TextFile:
         """Of a table; or of JSON Lines, where only a named column says that there are records."""
         lines = read_lines(self.path, self.encoding, any_end=True)
         top = list(islice(lines, csv.LINES_ABOVE_HEADER))
-        how = self.name, self._columns, tokenizer, self.tokenized
+        how = self.name, self.column_names, tokenizer, self.tokenized
         if not self.format and jsonl.begins("".join(top)):
             yield from jsonl.read(enumerate(whole_lines(chain(top, lines)), 1), *how)
         else:
@@ -149,6 +149,10 @@ Text = FilePath | TextFile | Iterable[Item]
 """A file, or an iterable of raw strings, token lists, sentences and files."""
 
 
+def is_data_frame(item: object) -> bool:
+    return hasattr(item, "columns") and hasattr(item, "iloc")
+
+
 def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLike[str] | TextFile]:
     if isinstance(text, list):
         return text
@@ -158,7 +162,7 @@ def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLik
                 f"no file {quoted(text)}. A string on its own names a file: pass text in a list."
             )
         return [TextFile(text)]
-    if hasattr(text, "columns") and hasattr(text, "iloc"):
+    if is_data_frame(text):
         raise InputError('expected one column, and not a table. Pass table["text"].')
     if hasattr(text, "isna") and hasattr(text, "where"):  # A pandas column may have missing cells.
         return list(text.astype(object).where(~text.isna(), ""))  # type: ignore[union-attr]

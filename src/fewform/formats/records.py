@@ -17,6 +17,20 @@ def matching_name(wanted: str, names: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def matching_names(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """One for each that is wanted, or else none."""
+    found = [name for column in wanted if (name := matching_name(column, names))]
+    return found if len(found) == len(wanted) else []
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """A repeated or empty name gets its column's number, so that no cell is lost."""
+    return [
+        name if name and name not in header[:i] else f"{name}#{i + 1}"
+        for i, name in enumerate(header)
+    ]
+
+
 def free_name(name: str, record: Mapping[str, Any]) -> str:
     """A name for a field that fewform adds. The record's own fields keep theirs."""
     while name in record:

@@ -14,6 +14,7 @@ from fewform.data.sentence import Sentence
 from fewform.formats.records import free_name
 
 BETWEEN_VALUES = " | "
+FIELD_SUFFIX = "_field"
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][+-]?\d+)?%?")
@@ -62,10 +63,19 @@ def field_columns(labels: Sequence[str], others: Iterable[str]) -> list[str]:
     taken, names = {name.strip().casefold() for name in others}, []
     for name in labels:
         while name.casefold() in taken:
-            name += "_field"
+            name += FIELD_SUFFIX
         taken.add(name.casefold())
         names.append(name)
     return names
+
+
+def unescaped(cell: str) -> str:
+    """Without the apostrophe that was put before what looks like a formula."""
+    return cell[1:] if cell.startswith("'") and _looks_like_a_formula(cell[1:]) else cell
+
+
+def _looks_like_a_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:
@@ -79,4 +89,4 @@ def _cell(value: object) -> str:
     if isinstance(value, dict | list | bool):
         return json.dumps(value, ensure_ascii=False)
     text = "" if value is None else str(value)
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return "'" + text if _looks_like_a_formula(text) else text

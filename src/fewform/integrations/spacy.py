@@ -49,8 +49,11 @@ class Component:
             groups = [
                 [[t for t in part if not t.is_space] for part in self._parts(d)] for d in documents
             ]
-            words = [[token.text for token in tokens] for own in groups for tokens in own]
-            sentences = [Sentence(own, " ".join(own)) for own in words]
+            sentences = [
+                Sentence([token.text for token in tokens], _text_of(tokens))
+                for own in groups
+                for tokens in own
+            ]
             self._opened().annotate_in_place(sentences)
             results = iter(sentences)
             for document, own in zip(documents, groups, strict=True):
@@ -88,6 +91,11 @@ class Component:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "model").write_bytes(content)
             return self._open(Path(folder, "model"))
+
+
+def _text_of(tokens: list[Any]) -> str:
+    """With its own spacing, which a regular expression may ask for."""
+    return str(tokens[0].doc[tokens[0].i : tokens[-1].i + 1].text) if tokens else ""
 
 
 def _factory(name: str, layer: str, assigns: list[str]) -> Any:

@@ -147,7 +147,8 @@ def token_accuracy(model: Any, text: Text, y: Iterable[Sequence[str]] | None) ->
     from fewform.score.tags import score_tags
 
     given = text if y is None else evidence_format.paired(text, y, None)
-    gold = evidence_format.load(None, given, None, model.LAYER == "fields")[1]  # type: ignore[arg-type]
+    is_fields = model.LAYER == "fields"
+    gold = evidence_format.load(None, given, None, is_fields, model.tokenizer)[1]  # type: ignore[arg-type]
     return score_tags(gold, model.annotate(gold)).accuracy
 
 

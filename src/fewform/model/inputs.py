@@ -94,11 +94,15 @@ def replaced(
     labeled: Labelled | None,
     dictionary: DictionarySource | None,
     as_fields: bool = False,
+    tokenizer: Tokenizer | None = None,
+    text: Text | None = None,
 ) -> tuple[Knowledge, list[Sentence]]:
     """As `evidence.load`, with what `old` has of each kind that is None. Empty removes a kind."""
     prototypes = old.prototypes if prototypes is None else prototypes or None
     dictionary = old.dictionary if dictionary is None else dictionary
-    new, sentences = evidence_format.load(prototypes, labeled, dictionary, as_fields)
+    new, sentences = evidence_format.load(
+        prototypes, labeled, dictionary, as_fields, tokenizer, text
+    )
     if labeled is not None:
         return new, sentences
     listed = {label.casefold(): label for label in new.labels()}

@@ -19,9 +19,10 @@ from fewform.review.adapters import adapter_for
 _WORDS, _UNSURE = 14, 25
 
 
-def sections(model: Any, text: list[Sentence], gold: Text | None) -> Iterator[Section]:
+def sections(model: Any, text: list[Sentence], gold: Any, source: Text | None) -> Iterator[Section]:
+    """`text` is the beginning of `source`, annotated."""
     is_fields = model.LAYER == "fields"
-    truths = [] if gold is None else evidence.load(None, gold, None, is_fields)[1]  # type: ignore[arg-type]
+    truths = evidence.load(None, gold, None, is_fields, model.tokenizer, source)[1]
     guesses = list(model.annotate(truths))
     text = text or guesses
     if text:

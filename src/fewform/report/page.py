@@ -77,7 +77,7 @@ def make_report(
     else:
         from fewform.report import labels
 
-        sections += labels.sections(model, list(filter(None, model.annotate(first))), gold)
+        sections += labels.sections(model, list(filter(None, model.annotate(first))), gold, text)
     summary = model.summary().partition(";")[0] + "."
     summary += (
         "" if first or gold is not None else " Give it some text, with --text, to see examples."

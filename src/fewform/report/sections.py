@@ -71,6 +71,8 @@ def _beginning(sentence: Sentence, size: int) -> Sentence:
         for v in [getattr(sentence, k)]
     }
     fields = sentence.fields and [
-        r._replace(end=min(r.end, size)) for r in sentence.fields if r.first < size
+        r if r.end <= size else r._replace(end=size, trimmed=0)
+        for r in sentence.fields
+        if r.first < size
     ]
     return replace(sentence, text=sentence.text[:end], fields=fields, **cut)
