@@ -1,7 +1,7 @@
 """A user's regular expression, which is compiled and matched in bounded time."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from time import monotonic, thread_time
 from typing import TypeVar
 
@@ -98,9 +98,6 @@ class Expression:
             f"{self._name} takes too long on this text. Write it so that a text can match in one "
             "way only: no repeat inside a repeat, as in (a+)+, and no .* at its start."
         )
-
-
-expression_of = lru_cache(maxsize=4096)(Expression)
 
 
 def _check_size(text: str) -> None:

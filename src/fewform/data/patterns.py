@@ -1,11 +1,14 @@
 """Patterns that stand for many words in a prototype list."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from fewform.data.expressions import expression_of
 from fewform.data.forms import canonical, folded
 from fewform.data.shapes import outline
+
+if TYPE_CHECKING:
+    from fewform.data.expressions import Expression
 
 KINDS = ("suffix", "prefix", "shape", "digits", "regex")
 
@@ -19,6 +22,13 @@ def fits_digits(pattern: str, word: str) -> bool:
         found.isdecimal() if wanted == "#" else found == wanted
         for wanted, found in zip(pattern, word, strict=True)
     )
+
+
+@lru_cache(maxsize=4096)
+def expression_of(text: str, source: str | None = None, line: int = 0) -> "Expression":
+    from fewform.data.expressions import Expression  # It brings NumPy, which --help does without.
+
+    return Expression(text, source, line)
 
 
 class Pattern(NamedTuple):

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fewform.data.expressions import Expression
 from fewform.data.forms import canonical
-from fewform.data.patterns import KINDS, Pattern
+from fewform.data.patterns import KINDS, Pattern, expression_of
 from fewform.errors import InputError, quoted
 
 MAX_LABELS = 1024
@@ -67,7 +66,7 @@ class Prototypes:
             label.is_open = is_open
         for word in words:
             if mark == "regex":
-                Expression(word, self.source, line)  # Refuses a bad one while its line is known.
+                expression_of(word, self.source, line)  # Refuses a bad one, with its line.
             if mark in KINDS:
                 label.patterns.setdefault(Pattern.typed(mark, word), line)
             elif mark in SIDES:
