@@ -94,10 +94,12 @@ def fields_of(write, header, prototypes=None, **more):
         ("text,ID,NEW,A,NOTE", "A", {"NEW": "NEW", "A": "A", "NOTE": "NOTE"}),
         ("text,id,a,b,comment", "", {"a": "a", "b": "b"}),
         ("text,name,A,NAME_field", "NAME A", {"A": "A", "NAME_field": "NAME"}),
+        ("text,name,NAME", "NAME", {"NAME": "NAME"}),
+        ("text,name,NAME", "", {"NAME": "NAME"}),
         ("text,TEXT_field,NAME_field", "", {"TEXT_field": "TEXT", "NAME_field": "NAME"}),
         ("text,A,A_field,A_field_field", "", {"A_field_field": "A"}),
         ("text,play_field", "", {"play_field": "play_field"}),
-        ("A,text", "A", {"A": "A"}),
+        ("id,B,A,text", "A", {"A": "A", "B": "B"}),
     ],
 )
 def test_which_columns_are_fields(write, header, listed, fields):
@@ -114,7 +116,7 @@ def test_the_text_tells_its_column_and_the_other_input(write):
 
 
 def test_doubts_about_columns_are_told(write):
-    with pytest.warns(InputWarning, match="'brand' is taken for no field"):
+    with pytest.warns(InputWarning, match="taken for no fields: 'brand'"):
         labelled(write("t.csv", saved(ROWS)))
     with pytest.warns(InputWarning, match="no column for SIZE"):
         labelled(write("t.csv", "text,A\na b,a\n"), {"SIZE": "x"})
@@ -192,6 +194,9 @@ def test_what_stays_ambiguous_is_unlabelled(row, text, cells, labels):
         ("March 3, 2020", "3-Mar-20"),
         ("2020-03-04", "3/4/2020"),
         ("2020-03-04 12:30:05", "3/4/2020 12:30"),
+        ("2020-03-04", "04.03.2020"),
+        ("2020-03-04", "43894"),
+        ("1250.75", "1\u00a0250,75"),
         ("7:05", "07:05:00 AM"),
         ("7pm", "7:00 PM"),
         ("true", "TRUE"),

@@ -138,6 +138,6 @@ def test_a_long_list_of_quoted_values(write, between):
 
 
 def test_a_dictionary_of_values(write):
-    path = write("places.tsv", "Value\tLabel\nNew  York\tcity\nGeorgia\tSTATE COUNTRY\n")
+    path = write("places.tsv", "Label\tValue\ncity\tNew  York\nSTATE COUNTRY\tGeorgia\n")
     knowledge, _ = evidence.load({"CITY (after)": "in"}, None, path, as_fields=True)
     assert knowledge.dictionary == {"New York": ["CITY"], "Georgia": ["COUNTRY", "STATE"]}

@@ -34,9 +34,7 @@ def roles_of(
     """
     known = {_key(label): label for label in labels} | {label: label for label in labels}
     label_of = {column: _label(column, header, known) for column in shares}
-    # Of `name` and `NAME_field`, the first was there before the model ran.
-    latest = {_key(label_of[column]): column for column in sorted(shares, key=_suffixes)}
-    columns = [c for c in shares if _suffixes(c) == _suffixes(latest[_key(label_of[c])])]
+    columns = _without_twins(label_of, labels)
     renamed = {column for column in columns if _key(label_of[column]) != _key(column)}
     sure = renamed | {column for column in columns if label_of[column] in labels}
     in_text = {column for column in columns if (shares[column] or 0) >= _LEAST_SHARE_IN_TEXT}
@@ -51,6 +49,8 @@ def roles_of(
         placed = set(columns)
     else:
         after_text = [c for c in columns if header.index(c) > max(map(header.index, texts))]
+        if not sure.issubset(after_text):  # The columns were moved about.
+            after_text = columns
         named = {c for c in capitals & in_text if not _BOOKKEEPING.fullmatch(_key(c))}
         marked = [c for c in after_text if c in sure | named]
         placed = set(after_text[after_text.index(marked[0]) if marked else 0 :])
@@ -69,12 +69,18 @@ def roles_of(
     return roles
 
 
+def _without_twins(label_of: Mapping[str, str], labels: Collection[str]) -> list[str]:
+    """Of `name` and `NAME_field`, or of `name` and `NAME`, the first is the input's."""
+
+    def rank(column: str) -> tuple[int, bool, bool]:
+        return _key(column).count(FIELD_SUFFIX), column in labels, column.isupper()
+
+    best = {_key(label_of[column]): rank(column) for column in sorted(label_of, key=rank)}
+    return [column for column, label in label_of.items() if rank(column) == best[_key(label)]]
+
+
 def _key(name: str) -> str:
     return "_".join(name.split()).casefold()
-
-
-def _suffixes(column: str) -> int:
-    return _key(column).count(FIELD_SUFFIX)
 
 
 def _label(column: str, header: Sequence[str], known: Mapping[str, str]) -> str:

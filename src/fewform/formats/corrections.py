@@ -162,10 +162,10 @@ def _fields(
     if lacking := sorted(set(labels) - set(fields.values())):
         message = f"has no column for {', '.join(lacking)}, so no row counts as having one."
         warn(message, table.name)
-    for column in doubtful:
+    if doubtful:
         warn(
-            f"the column {quoted(column)} is taken for no field. If it is one, name it in the "
-            "prototype list, or put it last and copy its values from the text.",
+            f"these columns are taken for no fields: {', '.join(map(quoted, doubtful))}. "
+            "To use one, name it in the prototype list, or put it last with values from the text.",
             table.name,
         )
     return fields

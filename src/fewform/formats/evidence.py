@@ -24,7 +24,6 @@ from fewform.text.tokenizer import Tokenizer
 DictionarySource = FilePath | TextFile | Mapping[str, Iterable[str]]
 
 _BETWEEN_LABELS = re.compile(r"\s+|(?<=\w)[,;]\s*(?=\w)")
-_HEADER_OF_VALUES = re.compile(r'"?(value|name)s?"?\s*\t\s*"?(label|field|type)s?"?', re.I)
 
 
 class _Names:
@@ -135,8 +134,10 @@ def _entries(dictionary: DictionarySource) -> Iterator[tuple[str, list[str], str
         return
     file = dictionary if isinstance(dictionary, TextFile) else TextFile(dictionary)
     is_empty = True
-    for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
-        if line.strip() and not (is_empty and _HEADER_OF_VALUES.fullmatch(line.strip())):
+    for number, line in tsv.below_header(
+        numbered_lines(file.path, file.encoding), tsv.ENTRY_HEADING
+    ):
+        if line.strip():
             word, _, rest = line.partition("\t")
             if "\t" in rest.strip():
                 message = "a third column. Remove it, or put spaces between a word's labels."

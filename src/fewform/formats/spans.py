@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from numbers import Integral
+from numbers import Real
 from operator import add
 from typing import Any, NamedTuple
 
@@ -85,7 +85,7 @@ def runs_at(
 def _parsed(span: object, base: int) -> _Given:
     fields = span._asdict() if isinstance(span, Span) else span if isinstance(span, Mapping) else {}
     label, text, start, end = map(fields.get, ("label", "text", "start", "end"))
-    has_place = isinstance(start, Integral) and isinstance(end, Integral)
+    has_place = all(isinstance(edge, Real) and edge % 1 == 0 for edge in (start, end))
     if not isinstance(label, str) or not (isinstance(text, str) or (text is None and has_place)):
         raise InputError(
             'a span needs a "label", with a string "text" or whole numbers "start" and "end"; '

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 Place = tuple[int, int]
@@ -17,6 +18,7 @@ _AMOUNT = re.compile(rf"(?P<before>-?[$€£¥]?) ?(?P<digits>{_DIGITS.pattern})
 # A phone number's plus is lost. Before a shorter number it is more likely a sign of its own.
 _PHONE_PLUS = r"(?:(?<!\w)\+(?=\d{7}))?"
 _WITH_POINT = re.compile(r"(?:\d*|\d{1,3}(?:,\d{3})+)(?:\.\d+)?(?:[eE][+-]?\d+)?")
+_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
 
 _MONTH = rf"(?<![a-z])(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}+"
@@ -32,13 +34,15 @@ _TIMES = [r"\d{1,2}(?::\d\d){0,2}\s?[ap]m\b", r"\d{1,3}(?::\d\d){1,2}"]
 _MOMENTS = [
     re.compile(rf"(?<!\d)(?<!\d[-/.:]){form}(?![-/.:]?\d)", re.I)
     for form in [
-        *(rf"(?P<date>{date})(?P<time>)" for date in _DATES),
+        *(rf"(?P<date>{day})(?P<time>)" for day in _DATES),
         *(rf"(?P<date>)(?P<time>{time})" for time in _TIMES),
         *(rf"(?P<date>{_DATES[0]})[ T](?P<time>{time})" for time in _TIMES),
     ]
 ]
 _DATE_PART = re.compile(rf"\d+|{_MONTH}", re.I)
 _MIDNIGHT = 0, 0, 0
+# A date that has lost its format shows as a count of days.
+_DAY_NUMBER, _DAY_ZERO = re.compile(r"[0-9]{5}"), date(1899, 12, 30)
 
 
 def is_plain_number(cell: str) -> bool:
@@ -48,16 +52,25 @@ def is_plain_number(cell: str) -> bool:
 
 def originals(cell: str, text: str) -> Iterator[Place]:
     """The places in `text` of what could have been turned into `cell`."""
-    if amount := _AMOUNT.fullmatch(cell):
-        yield from _amounts(amount, text)
-    elif moment := next(filter(None, (form.fullmatch(cell) for form in _MOMENTS)), None):
-        found = (match for form in _MOMENTS for match in form.finditer(text))
-        places, reach = [match.span() for match in found if _became(match, moment)], 0
-        # Of `March 3, 2020` and the `March 3` in it, the whole is meant.
-        for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
-            if end > reach:
-                yield start, end
-                reach = end
+    amount = _AMOUNT.fullmatch(_BETWEEN_THOUSANDS.sub("", cell))
+    if not (amount and _values(amount["digits"], _DIGITS_KEPT)):
+        return _moments(cell, text)
+    places = list(_amounts(amount, text))
+    if not places and _DAY_NUMBER.fullmatch(cell):
+        return _moments(str(_DAY_ZERO + timedelta(int(cell))), text)
+    return iter(places)
+
+
+def _moments(cell: str, text: str) -> Iterator[Place]:
+    if not (moment := next(filter(None, (form.fullmatch(cell) for form in _MOMENTS)), None)):
+        return
+    found = (match for form in _MOMENTS for match in form.finditer(text))
+    places, reach = [match.span() for match in found if _became(match, moment)], 0
+    # Of `March 3, 2020` and the `March 3` in it, the whole is meant.
+    for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
+        if end > reach:
+            yield start, end
+            reach = end
 
 
 def _amounts(cell: re.Match[str], text: str) -> Iterator[Place]:
@@ -98,11 +111,11 @@ def _is_same_date(original: str, cell: str) -> bool:
     return not lost and list(added.elements()) in ([], [year], [1])
 
 
-def _date_parts(date: str) -> list[int]:
+def _date_parts(written: str) -> list[int]:
     """Years lose their century."""
     return [
         int(part) % 100 if part.isdecimal() else _MONTHS.index(part[:3].casefold()) + 1
-        for part in _DATE_PART.findall(date)
+        for part in _DATE_PART.findall(written)
     ]
 
 

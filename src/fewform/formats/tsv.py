@@ -10,6 +10,7 @@ from fewform.formats.lines import Source, blocks, name_of, numbered_lines
 from fewform.formats.records import DEFAULT_COLUMN
 
 _WORD_HEADING = re.compile(r'"?(token|word|form)s?"?', re.I)
+ENTRY_HEADING = re.compile(r'"?(token|word|form|value|name)s?"?', re.I)
 _LABEL_HEADING = re.compile(r'"?(label|tag|pos|upos|xpos|field|morph|segmentation)s?"?', re.I)
 LINES_ABOVE_HEADER = 10
 _OTHER_SEPARATOR = re.compile(r'\S\s+\S|.[,;|]"?(?:[A-Z]-)?[A-Z]{2,}"?$')
@@ -73,20 +74,20 @@ def _heads_records(first: list[str], body: list[list[str]]) -> bool:
     return False
 
 
-def header_place(top: Sequence[str]) -> tuple[int, int]:
+def header_place(top: Sequence[str], heading: re.Pattern[str] = _WORD_HEADING) -> tuple[int, int]:
     """Where the header is among a file's first lines, as a range that is empty if there is none."""
     for position, line in enumerate(top):
-        if _named_columns(line):
+        if _named_columns(line, heading):
             return position, position + 1
         if sum(map(bool, map(str.strip, line.split("\t")))) > 1:
             break
     return 0, 0
 
 
-def _named_columns(line: str) -> tuple[int, int, int] | None:
+def _named_columns(line: str, heading: re.Pattern[str]) -> tuple[int, int, int] | None:
     """The column of words, that of labels, and how many there are."""
     cells = [cell.strip() for cell in line.lstrip("\ufeff").split("\t")]
-    found = headed(cells, _WORD_HEADING, _LABEL_HEADING)
+    found = headed(cells, heading, _LABEL_HEADING)
     return (*found, len(cells)) if found else None
 
 
@@ -100,11 +101,13 @@ def headed(
     return (first[0], second[0]) if first and second else None
 
 
-def below_header(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def below_header(
+    lines: Iterator[tuple[int, str]], heading: re.Pattern[str] = _WORD_HEADING
+) -> Iterator[tuple[int, str]]:
     """Without the header and titles above it, if any; and with the word and its label first."""
     top = list(islice(lines, LINES_ABOVE_HEADER))
-    header, body = header_place([line for _, line in top])
-    if not body or not (columns := _named_columns(top[header][1])):
+    header, body = header_place([line for _, line in top], heading)
+    if not body or not (columns := _named_columns(top[header][1], heading)):
         yield from chain(top, lines)
         return
     word_at, label_at, width = columns
