@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform.chain import kernels
+from fewform.chain import kernels, trigrams
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
 from fewform.runtime.jit import kernel
-from fewform.runtime.lanes import padded, zeros
+from fewform.runtime.lanes import PART, padded, shape_for, zeros
 
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
 _RANGE = 20.0
+# For each order, the axes of the two tables of transitions that its kernel reads.
+_LAYOUTS = {1: [(0, 1), (1, 0)], 2: [(1, 0, 2), (2, 0, 1)]}
 NO_PATH = "the constraints leave a sequence without a path"
 
 
@@ -90,9 +92,11 @@ class Chain:
         self.order = scores.ndim - 1
         self._offset = float(scores.max())
         self._potentials = np.exp(np.maximum(scores - self._offset, -_RANGE)) * (scores > -np.inf)
-        forward, backward = ((0, 1), (1, 0)) if self.order == 1 else ((1, 0, 2), (1, 2, 0))
-        self._forward = padded(self._potentials.transpose(forward), _width(self.states))
-        self._backward = padded(self._potentials.transpose(backward), _width(self.states))
+        self._shape = shape_for(_width(self.states) if self.order == 1 else self.states)
+        self._tables = [
+            padded(self._potentials.transpose(axes), len(self._shape) * PART)
+            for axes in _LAYOUTS[self.order]
+        ]
 
     def marginals(
         self,
@@ -108,7 +112,7 @@ class Chain:
         default its own. With `weights`, one for each sequence, it returns weighted posteriors and
         the expected count of each transition.
         """
-        width, lengths = self._forward.shape[-1], bounds[1:] - bounds[:-1]
+        width, lengths = _width(self.states), bounds[1:] - bounds[:-1]
         if emissions.shape[1] != width or emissions.dtype != np.float32:
             raise ValueError("the emissions are not an emission table for this chain")
         check_bounds(bounds, len(ids))
@@ -125,37 +129,23 @@ class Chain:
 
         out, log_z = np.zeros((row_count, width), np.float32), np.zeros(len(lengths))
         emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
-        lattice = (self.states,) * (self.order - 1) + (width,)
-        counts = zeros(0 if weights is None else self.states, *lattice)
+        lattice = self._tables[0].shape[1:]
+        counts = zeros(self.order, 0 if weights is None else self.states, *lattice)
         each = np.ones(len(lengths), np.float32) if weights is None else weights
-        shared = (
-            emissions,
-            ids,
-            bounds,
-            self._forward,
-            self._backward,
-            rows,
-            out,
-            log_z,
-            each,
-            counts,
-        )
         alpha, beta = zeros(2, positions, *lattice)
+        shared = (emissions, ids, bounds, *self._tables, rows, out, log_z, each, *counts)
         if self.order == 1:
             kernels.first_order(*shared, alpha, beta)
         else:
-            kernels.second_order(
-                *shared,
-                alpha,
-                beta,
-                np.zeros(positions, np.float32),
-                np.zeros(positions, np.int32),
-                np.zeros((positions, width + 1), np.int32),
-            )
-        transition_counts: Doubles = np.zeros(0)
+            scales = np.zeros(positions, np.float32)
+            words, sizes = np.zeros((2, positions), np.int32)
+            states = np.zeros((positions, lattice[-1]), np.int32)
+            trigrams.second_order(*shared, alpha, beta, scales, words, sizes, states, self._shape)
+        transition_counts: Doubles = np.zeros(0 if weights is None else self._potentials.shape)
         if weights is not None:
-            in_order = counts[..., : self.states].swapaxes(0, self.order - 1)
-            transition_counts = np.multiply(in_order, self._potentials, dtype=np.float64)
+            for table, axes in zip(counts, _LAYOUTS[self.order], strict=False):
+                transition_counts += table[..., : self.states].transpose(np.argsort(axes))
+            transition_counts *= self._potentials
         return Marginals(out, log_z + (lengths + 1) * self._offset, transition_counts)
 
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:
@@ -164,9 +154,7 @@ class Chain:
         if self.order == 2:
             posteriors = self.marginals(emissions, ids, bounds).posteriors
             kernels.best_labels(posteriors, labels, confidences)
-        elif not kernels.decode(
-            emissions, ids, bounds, self._forward, self._backward, labels, confidences
-        ):
+        elif not kernels.decode(emissions, ids, bounds, *self._tables, labels, confidences):
             raise ValueError("the emissions, tokens and bounds do not fit together")
         return labels, confidences
 

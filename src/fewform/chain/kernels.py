@@ -1,34 +1,19 @@
-"""Scaled forward-backward, first and second order. `chain.inference` checks what is passed here.
+"""Scaled forward-backward of the first order. `chain.inference` checks what is passed here.
 
 There are K labels and the boundary, which is state K. Every array over states is padded with zeros
 to a width W that is a multiple of `LANES`. Token `i` has the potentials `emissions[ids[i]]`, and
 its posterior is added to `out[rows[i]]`.
 """
 
-from typing import Any
-
 import numpy as np
 
 from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.runtime.jit import inlined, kernel
+from fewform.runtime.jit import kernel
 from fewform.runtime.lanes import PART, add_to, at, filled, load, store, total
 
 # Three sums in flight hide the latency of each.
 _SHAPE = (0, 0, 0)
 LANES = len(_SHAPE) * PART
-
-
-@inlined
-def _mix(
-    weights: Floats, first: int, step: int, table: Floats, base: int, states: Ids, t: int
-) -> Any:
-    """Σ weights[first + s·step] · table[base + s·W ...], over the states s possible at t."""
-    width = states.shape[1] - 1
-    mixed = filled(0.0, _SHAPE)
-    for i in range(states[t, width]):
-        s = states[t, i]
-        mixed += load(table, base + s * width, _SHAPE) * at(weights, first + s * step)
-    return mixed
 
 
 @kernel
@@ -120,103 +105,6 @@ def first_order(
             for j in range(0, width, LANES):
                 posterior = load(alpha, t * width + j, _SHAPE) * inverse
                 add_to(out, row + j, posterior)
-
-
-@kernel
-def second_order(
-    emissions: Floats,
-    ids: Ids,
-    bounds: Longs,
-    forward: Floats,
-    backward: Floats,
-    rows: Ids,
-    out: Floats,
-    log_z: Doubles,
-    weights: Floats,
-    counts: Floats,
-    alpha: Floats,
-    beta: Floats,
-    scales: Floats,
-    words: Ids,
-    states: Ids,
-) -> None:
-    """`forward[b, a, c]` and `backward[b, c, a]` weigh label c after a and b. At most K³ a token.
-
-    A label whose potential is 0 costs nothing. Sequence s adds `weights[s]` times its posteriors.
-    `counts`, unless it is empty, is laid out as `forward` and gets the expected counts over T.
-    Position 1 is the boundary before the first token, and the boundary follows the last.
-    With n = longest + 3, scratch is `alpha` and `beta` n × (K+1) × W, `scales` and `words` n, and
-    `states` n × (W+1): the states possible at a position, with their number in the last column.
-    `beta[t]` turns from β_t into γ_t, and `beta[0]` holds the next β before it is transposed.
-    """
-    boundary, width = len(forward) - 1, forward.shape[2]
-    plane = (boundary + 1) * width
-    for sequence in range(len(bounds) - 1):
-        first = bounds[sequence] - 2
-        last = bounds[sequence + 1] - first
-        for t in range(last + 1):
-            # The last row of `emissions` allows the boundary alone.
-            words[t] = ids[first + t] if 2 <= t < last else len(emissions) - 1
-            possible = 0
-            for c in range(boundary + 1):
-                states[t, possible] = c
-                possible += emissions[words[t], c] > 0
-            states[t, width] = possible
-        # α_t(b, c) = e_t(c) Σ_a α_{t-1}(a, b) T(a, b, c) / s_{t-1}, where s_t = Σ α_t
-        alpha[1, boundary, boundary] = scales[1] = 1
-        logs = 0.0
-        for t in range(2, last + 1):
-            mass, inverse = filled(0.0, _SHAPE), filled(1 / scales[t - 1], _SHAPE)
-            for i in range(states[t - 1, width]):
-                b = states[t - 1, i]
-                for j in range(0, width, LANES):
-                    into = _mix(
-                        alpha, (t - 1) * plane + b, width, forward, b * plane + j, states, t - 2
-                    )
-                    into = into * inverse * load(emissions, words[t] * width + j, _SHAPE)
-                    store(alpha, t * plane + b * width + j, into)
-                    mass += into
-            scales[t] = total(mass)
-            logs += np.log(scales[t])
-        log_z[sequence] = logs
-        # β_{t-1}(a, b) = Σ_c T(a, b, c) γ_t(b, c), where γ_t(b, c) = e_t(c) β_t(b, c) / s_{t-1}
-        for b in range(boundary + 1):
-            for c in range(width):
-                beta[last, b, c] = weights[sequence] / scales[last]
-        for t in range(last, 1, -1):
-            inverse = filled(1 / scales[t - 1], _SHAPE)
-            for i in range(states[t - 1, width]):
-                b = states[t - 1, i]
-                cell = t * plane + b * width
-                for j in range(0, width, LANES):
-                    after = load(beta, cell + j, _SHAPE)
-                    if t < last:
-                        row = rows[first + t] * width + j
-                        posterior = after * load(alpha, cell + j, _SHAPE)
-                        add_to(out, row, posterior)
-                    gamma = after * load(emissions, words[t] * width + j, _SHAPE)
-                    store(beta, cell + j, gamma * inverse)
-                for j in range(0, width, LANES):
-                    store(
-                        beta, b * width + j, _mix(beta, cell, 1, backward, b * plane + j, states, t)
-                    )
-            for k in range(states[t - 2, width]):
-                a = states[t - 2, k]
-                for j in range(0, width, LANES):
-                    store(beta, (t - 1) * plane + a * width + j, filled(0.0, _SHAPE))
-                for i in range(states[t - 1, width]):
-                    b = states[t - 1, i]
-                    beta[t - 1, a, b] = beta[0, b, a]
-        # counts(a, b, c) += α_{t-1}(a, b) γ_t(b, c), one b at a time so that its plane stays cached
-        for b in range(len(counts)):
-            for t in range(2, last + 1):
-                for j in range(0, width if emissions[words[t - 1], b] > 0 else 0, LANES):
-                    gamma = load(beta, t * plane + b * width + j, _SHAPE)
-                    for k in range(states[t - 2, width]):
-                        a = states[t - 2, k]
-                        cell = b * plane + a * width + j
-                        before = at(alpha, (t - 1) * plane + a * width + b)
-                        add_to(counts, cell, gamma * before)
 
 
 @kernel
