@@ -23,6 +23,7 @@ TABLES = {
     "tagger-speed": "speed.tagger",
     "tagger-encoder": "accuracy.with_encoder",
     "tagger-paper": "papers.tags",
+    "tagger-base-paper": "papers.unnamed_tags",
     "fields": "extraction.accuracy",
     "fields-some": "extraction.some_fields",
     "fields-speed": "extraction.speed",

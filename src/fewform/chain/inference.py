@@ -13,7 +13,7 @@ from fewform.runtime.lanes import PART, padded, shape_for, zeros
 # Potentials are kept within this many nats of the largest, so no sum underflows single precision.
 _RANGE = 20.0
 # For each order, the axes of the two tables of transitions that its kernel reads.
-_LAYOUTS = {1: [(0, 1), (1, 0)], 2: [(1, 0, 2), (2, 0, 1)]}
+_LAYOUTS: dict[int, list[tuple[int, ...]]] = {1: [(0, 1), (1, 0)], 2: [(1, 0, 2), (2, 0, 1)]}
 NO_PATH = "the constraints leave a sequence without a path"
 
 
@@ -80,7 +80,7 @@ class Chain:
     """A chain whose log transition scores are `[a, b]` or `[a, b, c]`, in reading order.
 
     The last state is the boundary, which stands before a sequence and once after it. A score of
-    -inf forbids a transition.
+    -inf forbids a transition. The `potentials` are the scores' exponentials, over that of `offset`.
     """
 
     def __init__(self, scores: NDArray[np.floating]) -> None:
@@ -90,13 +90,14 @@ class Chain:
         if not np.isfinite(scores.max()):
             raise ValueError("transition scores must be finite, or -inf")
         self.order = scores.ndim - 1
-        self._offset = float(scores.max())
-        self._potentials = np.exp(np.maximum(scores - self._offset, -_RANGE)) * (scores > -np.inf)
+        self.offset = float(scores.max())
+        self.potentials = np.exp(np.maximum(scores - self.offset, -_RANGE)) * (scores > -np.inf)
         self._shape = shape_for(_width(self.states) if self.order == 1 else self.states)
-        self._tables = [
-            padded(self._potentials.transpose(axes), len(self._shape) * PART)
+        first, second = (
+            padded(self.potentials.transpose(axes), len(self._shape) * PART)
             for axes in _LAYOUTS[self.order]
-        ]
+        )
+        self._tables = first, second
 
     def marginals(
         self,
@@ -130,23 +131,25 @@ class Chain:
         out, log_z = np.zeros((row_count, width), np.float32), np.zeros(len(lengths))
         emissions, positions = np.ascontiguousarray(emissions), lengths.max(initial=0) + 3
         lattice = self._tables[0].shape[1:]
-        counts = zeros(self.order, 0 if weights is None else self.states, *lattice)
+        counted = 0 if weights is None else self.states
+        counts = [zeros(counted, *lattice) for _ in range(self.order)]
         each = np.ones(len(lengths), np.float32) if weights is None else weights
         alpha, beta = zeros(2, positions, *lattice)
-        shared = (emissions, ids, bounds, *self._tables, rows, out, log_z, each, *counts)
+        shared = (emissions, ids, bounds, *self._tables, rows, out, log_z, each, counts[0])
         if self.order == 1:
             kernels.first_order(*shared, alpha, beta)
         else:
             scales = np.zeros(positions, np.float32)
             words, sizes = np.zeros((2, positions), np.int32)
             states = np.zeros((positions, lattice[-1]), np.int32)
-            trigrams.second_order(*shared, alpha, beta, scales, words, sizes, states, self._shape)
-        transition_counts: Doubles = np.zeros(0 if weights is None else self._potentials.shape)
+            scratch = alpha, beta, scales, words, sizes, states
+            trigrams.second_order(*shared, counts[1], *scratch, self._shape)
+        transition_counts: Doubles = np.zeros(0 if weights is None else self.potentials.shape)
         if weights is not None:
             for table, axes in zip(counts, _LAYOUTS[self.order], strict=False):
                 transition_counts += table[..., : self.states].transpose(np.argsort(axes))
-            transition_counts *= self._potentials
-        return Marginals(out, log_z + (lengths + 1) * self._offset, transition_counts)
+            transition_counts *= self.potentials
+        return Marginals(out, log_z + (lengths + 1) * self.offset, transition_counts)
 
     def decode(self, emissions: Floats, ids: Ids, bounds: Longs) -> tuple[Ids, Doubles]:
         """Each token's likeliest label, and that label's posterior probability."""

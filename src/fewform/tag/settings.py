@@ -19,9 +19,9 @@ class MrfSettings(Settings):
     variance: float = setting(0.5, least=1e-6, most=1e6, method=["mrf"])
     """Of the Gaussian prior on each weight."""
     iterations: int = setting(100, least=1, method=["mrf", "hmm"])
-    """The most steps of L-BFGS, or of the HMM's expectation maximisation."""
+    """The most steps of each run of L-BFGS, or of the HMM's expectation maximisation."""
     max_length: int = setting(100, least=1, most=500, method=["mrf"])
-    """The partition function sums over sentences up to this length. Longer ones are cut."""
+    """Longer sentences are cut for training."""
     context_words: int = setting(500, least=1, most=2000, **COMPARING)
     """How many of the commonest words are counted as contexts."""
     dimensions: int = setting(250, least=1, **COMPARING)
