@@ -65,14 +65,15 @@ class Crf(NamedTuple):
         return cls(padded(sparse, width), dense.astype(np.float32), transitions.astype(np.float32))
 
     @classmethod
-    def untrained(cls, sparse: int, dense: int, transitions: Floats) -> "Crf":
+    def untrained(cls, sparse: int, dense: int, transitions: Floats, columns: int = 0) -> "Crf":
         """It labels by the offsets and these transitions alone."""
-        labels = len(transitions) - 1
-        return cls.of(zeros(sparse, labels), zeros(dense, labels), transitions)
+        columns = columns or len(transitions) - 1
+        return cls.of(zeros(sparse, columns), zeros(dense, columns), transitions)
 
     @property
     def labels(self) -> int:
-        return len(self.transitions) - 1
+        """How many scores a token gets. A CRF over spans has several for each label."""
+        return int(self.dense.shape[1])
 
     def scores(self, tokens: Tokens) -> Floats:
         """Tokens × labels, without the transitions."""
@@ -98,13 +99,14 @@ class Crf(NamedTuple):
             held = self._counts_of_one_path(scores, allowed, tokens.bounds)
         else:
             held = _expectations(chain, np.where(allowed, scores, -np.inf), tokens.bounds)
-        slopes = padded(free.labels - held.labels, self.sparse.shape[1])
-        return Gradient(
-            free.log_z - held.log_z,
-            *_sum_by_feature(tokens.sparse, slopes, len(self.sparse)),
-            tokens.dense.T @ slopes[:, : self.labels],
-            np.subtract(free.transitions, held.transitions, dtype=np.float32),
-        )
+        moves = np.subtract(free.transitions, held.transitions, dtype=np.float32)
+        return self.through(tokens, free.log_z - held.log_z, free.labels - held.labels, moves)
+
+    def through(self, tokens: Tokens, loss: float, slopes: Floats, moves: Floats) -> Gradient:
+        """The weights' gradient, from those of the tokens' scores and of the transitions."""
+        slopes = padded(slopes, self.sparse.shape[1])
+        by_feature = _sum_by_feature(tokens.sparse, slopes, len(self.sparse))
+        return Gradient(loss, *by_feature, tokens.dense.T @ slopes[:, : self.labels], moves)
 
     def _counts_of_one_path(self, scores: Floats, allowed: Flags, bounds: Longs) -> _Counts:
         """Where every token has its label, there is nothing to infer."""
@@ -130,11 +132,12 @@ class Schedule(NamedTuple):
 
 def train(
     start: Crf,
-    one_pass: Callable[[], Iterable[tuple[Tokens, Flags]]],
+    one_pass: Callable[[], Iterable[tuple[Tokens, Any]]],
     schedule: Schedule,
     random: np.random.Generator,
+    gradient: Callable[[Crf, Tokens, Any], Gradient] = Crf.gradient,
 ) -> Crf:
-    """AdaGrad, with a step for each batch of tokens and their allowed labels.
+    """AdaGrad, with a step for each batch of tokens and what `gradient` is told of their labels.
 
     The weights have no penalty. Dropout and few passes hold them back, and the result is their mean
     over the second half of the passes.
@@ -144,9 +147,9 @@ def train(
     sparse, dense, transitions = map(AdaGrad, crf, rates)
     sums, averaged = [np.zeros_like(table) for table in crf], -(-schedule.passes // 2)
     for left in range(schedule.passes, 0, -1):
-        for tokens, allowed in one_pass():
+        for tokens, given in one_pass():
             kept = _dropped(tokens.sparse, schedule.dropout, random)
-            found = crf.gradient(tokens._replace(sparse=kept), allowed)
+            found = gradient(crf, tokens._replace(sparse=kept), given)
             sparse.step(found.sparse, found.features)
             dense.step(found.dense)
             transitions.step(found.transitions)
