@@ -17,16 +17,17 @@ from seqeval.metrics import f1_score, precision_score, recall_score
 import fewform as library
 from fewform import FieldExtractor, InputError, Sentence, score_fields
 from fewform.data.corpus import Corpus
-from fewform.fields import inference
-from fewform.fields.evidence import steps_in
-from fewform.fields.kernel import Learning, Records, Structure
-from fewform.fields.pieces import SHAPES
+from fewform.fields.rows import inference
+from fewform.fields.rows.evidence import steps_in
+from fewform.fields.rows.kernel import Learning, Records, Structure
+from fewform.fields.rows.pieces import SHAPES
 from fewform.formats import prototypes
 from fewform.model import store
 from fewform.review.listfile import ListFile
 from fewform.review.session import Session
 from fewform.runtime.lanes import padded
 
+FORMAT_1 = Path(__file__).parent / "models/format-1"
 RECORD = "Mr  Bo Dakilo; 12 Oak Street; rent $ 500; call 555-0134"
 
 
@@ -125,11 +126,12 @@ def test_odd_records_get_a_result(extractor):
 
 
 def test_records_outside_the_sample_teach_their_words(monkeypatch):
-    monkeypatch.setattr("fewform.fields.text._SAMPLE", 2000)
+    monkeypatch.setattr("fewform.fields.rows.text._SAMPLE", 2000)
+    monkeypatch.setattr("fewform.fields.sampling._SAMPLE", 2000)
     records = [words for words, _ in toys.records(300)]
     model = FieldExtractor().fit(records, prototypes=toys.FIELDS)
     assert accuracy(model) > 0.95
-    assert (model.fitted.counts.sum(axis=1) > 0.99)[model.fitted.uses > 0].all()
+    assert set(model.fitted.words) == {word for words in records for word in words}
 
 
 def test_a_long_record_is_labelled_as_its_parts_are(extractor):
@@ -212,11 +214,11 @@ def test_corrected_output_is_taken_back(models, fewform, write, tmp_path):
     fewform("train", "fields", text, "--labeled", fixed, "-o", tmp_path / "m")
     assert library.load(tmp_path / "m").extract([RECORD])[0]["CONTACT"] == ["call 555-0134"]
 
-    records[1]["spans"][0]["end"] -= 2
+    records[1]["spans"][0]["text"] = "Nobody"
     fixed = write("fixed.jsonl", "\n".join(map(json.dumps, records)))
     result = fewform("train", "fields", text, "--labeled", fixed, "-o", tmp_path / "m", status=1)
     assert "line 2" in result.stderr
-    assert "has offsets that hold" in result.stderr
+    assert "is not in the text" in result.stderr
 
 
 def test_it_suggests_explains_and_is_reviewed(models, write):
@@ -253,14 +255,29 @@ def enumerated_posteriors(model, words):
 
 
 @pytest.mark.parametrize("position", range(5))
+def test_reasons_add_up_to_the_log_odds_in_a_chain_of_fields(position):
+    model, words = library.load(FORMAT_1 / "fields-runs.model"), ["Mr", "$", ";", "tel", "555"]
+    check_reasons(model, words, position, enumerated_posteriors(model.fitted, words)[position])
+
+
+@pytest.mark.parametrize("position", [1, 2, 4])
 def test_reasons_add_up_to_the_log_odds_over_the_runner_up(extractor, position):
-    words = ["Mr", "12", ";", "tel", "555"]
-    chances = enumerated_posteriors(extractor.fitted, words)[position]
+    words, model = ["Mr", "12", ";", "tel", "555"], extractor.fitted
+    roles = model.roles(model.listed([Sentence(words, " ".join(words))]))[position]
+    check_reasons(extractor, words, position, roles[:2, : len(extractor.labels_)].sum(axis=0))
+
+
+def check_reasons(extractor, words, position, chances):
     second, best = np.argsort(chances)[-2:]
     why = extractor.explain(words, position)
     assert (why.label, why.runner_up) == (extractor.labels_[best], extractor.labels_[second])
     odds = np.log(chances[best] / chances[second])
     assert sum(reason.weight for reason in why.reasons) == pytest.approx(odds, abs=0.02)
+
+
+def test_a_listed_value_is_explained_by_the_list(extractor):
+    why = extractor.explain(["Mr", "Bo", ";", "tel", "555"], 3)
+    assert (why.label, why.limit) == ("PHONE", "it matches 'tel' in the list")
 
 
 CONTACTS = ["zyxqu.wvuts@qoph.example", "https://jjkkl.example/vvwwy", "8675309", "731-4286"]
@@ -312,7 +329,7 @@ def test_the_order_of_a_models_pieces_does_not_follow_the_text():
         for text in (records, records[::-1])
     )
     assert one.words == two.words
-    assert one.affixes == two.affixes
+    assert (one.keys[1:] > one.keys[:-1]).all()
 
 
 def test_patterns_match_the_private_tokens_that_a_model_forgets():

@@ -35,7 +35,7 @@ def test_cues_and_expressions_are_saved_and_written_back(write, tmp_path):
     file.start_from(opened)
     for again in (opened, file.parse(file.lines())):
         for name, label in listed.labels.items():
-            assert again.labels[name].entries() == label.entries()
+            assert list(again.labels[name].entries()) == list(label.entries())
 
 
 def test_models_refuse_the_marks_that_they_cannot_use(write):
@@ -50,7 +50,9 @@ def test_models_refuse_the_marks_that_they_cannot_use(write):
 @pytest.mark.parametrize("head", ["X (regex): ", "X(REGEX):", "X ( regex ) :\t"])
 def test_an_expression_is_taken_as_typed(write, head, expression):
     for source in (write("list.txt", f"{head}{expression} \r\n"), {"X (regex)": expression}):
-        assert prototypes.load(source).labels["X"].entries() == [Pattern("regex", expression)]
+        assert prototypes.load(source).labels["X"].entries().keys() == {
+            Pattern("regex", expression)
+        }
 
 
 def test_a_mapping_may_list_several_expressions():

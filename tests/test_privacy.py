@@ -119,10 +119,10 @@ def test_a_rare_words_vectors_do_not_depend_on_its_rare_neighbour(with_names):
 def test_the_crf_has_no_weight_for_a_rare_neighbour_or_pair(with_names):
     tagger, pairs = with_names
     crf, unclassed = tagger.fitted.crf, np.zeros((2, len(features.CLASSES)), np.int32)
-    beside = [features.COLUMNS.index((place, "folded")) for place in features.PLACES[1:]]
-    assert np.isin(features.word_keys(["the", "."], unclassed)[0, beside], crf.keys).all()
+    beside = [features.FOR_TAGS.columns.index((place, "folded")) for place in features.PLACES[1:]]
+    assert np.isin(features.FOR_TAGS.keys(["the", "."], unclassed)[0, beside], crf.keys).all()
     for pair in pairs:
-        keys = features.word_keys(pair, unclassed)
+        keys = features.FOR_TAGS.keys(pair, unclassed)
         words, window = keys[:, features.FOLDED], np.array([[0, 1, 1, 1, 1], [1, 0, 0, 0, 0]])
         assert np.isin(words, crf.keys).all()
         assert not np.isin(keys[:, beside], crf.keys).any()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import fewform
 from fewform import InputError, InputWarning, Tagger, TextFile
-from fewform.tag import lookup
+from fewform.words import lookup
 
 both_methods = pytest.mark.parametrize("method", ["spread", "mrf"])
 quiet = pytest.mark.filterwarnings("ignore::fewform.InputWarning")

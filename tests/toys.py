@@ -44,6 +44,45 @@ def records(count, seed=0, filler=False):
         yield [w for v in kept.values() for w in v], [k for k, v in kept.items() for _ in v]
 
 
+NAMES = {"PER": ["Bako Limu", "Dera Soni", "Muta Kelo"], "LOC": ["Tavira", "Port Nemo", "Sulia"]}
+_PROSE = [
+    "yesterday we met PER in LOC and talked about the weather .",
+    "the road to LOC was closed for the rest of the week .",
+    "PER said that the harvest in LOC is good this year .",
+    "a letter from PER came to the office on the same day .",
+    "they live in LOC , but they often go to LOC by train .",
+    "the minister thanked PER and PER for the long report .",
+    "nobody came to the market because of the rain .",
+]
+
+
+def prose(count, seed=0):
+    """Pairs of tokens and BIO labels. Names stand among other words, and a few are in `NAMES`."""
+    draw = random.Random(seed)
+    for _ in range(count):
+        words, labels = [], []
+        for slot in draw.choice(_PROSE).split():
+            value = [slot]
+            if slot in NAMES:
+                value = [_word(draw, 3).title() for _ in range(2 if slot == "PER" else 1)]
+                value = draw.choice(NAMES[slot]).split() if draw.random() < 0.15 else value
+            words += value
+            labels += [f"B-{slot}", f"I-{slot}"][: len(value)] if slot in NAMES else ["O"]
+        yield words, labels
+
+
+def log_lines(count, seed=0):
+    """Pairs of a line and its fields."""
+    draw = random.Random(seed)
+    for _ in range(count):
+        time = ":".join(f"{draw.randrange(limit):02}" for limit in (24, 60, 60))
+        level, thread = draw.choice(["INFO"] * 5 + ["WARN"]), draw.choice(["main", "pool 1", "io"])
+        port, user = str(draw.randint(1024, 9999)), _word(draw)
+        message = draw.choice([f"login of user {user} on port {port} ok", f"port {port} is busy"])
+        fields = {"TIME": time, "LEVEL": level, "THREAD": thread, "PORT": port}
+        yield f"{time} {level} [{thread}] {message}", {k: [v] for k, v in fields.items()}
+
+
 def analyses(stems=300, seed=0):
     """Each word of a regular language with its morphs."""
     draw, found = random.Random(seed), {}

@@ -109,17 +109,25 @@ def tagger(
 
 @_command(field_settings.METHODS)
 @_text
-@_evidence("RENT: rent deposit", "Records with their fields, such as corrected output.")
+@_evidence("RENT: rent deposit", "Records with their fields, such as a corrected table.")
+@click.option("--dictionary", type=options.FILE, help="Known values: lines of value<TAB>label.")
 @_extra_text
 @_pretrained
 @options.cluster_option
-def fields(text: tuple[str, ...], extra_text: tuple[str, ...], **given: Any) -> None:
+def fields(
+    text: tuple[str, ...], dictionary: str | None, extra_text: tuple[str, ...], **given: Any
+) -> None:
     """Learn to extract fields from the records of TEXT, or of standard input."""
     if given["start"] and not text:
         raise click.UsageError("a field extractor keeps no records, so --from needs TEXT too.")
     text = _text_or_default(text, given)
-    with _training(fewform.FieldExtractor, given, [*text, *extra_text]) as (model, files, executor):
+    with _training(fewform.FieldExtractor, given, [*text, *extra_text], [dictionary]) as (
+        model,
+        files,
+        executor,
+    ):
         arguments = _given_text(text, extra_text, given, files) | _given_evidence(given, files)
+        arguments |= {"dictionary": files.named(dictionary)}
         (model.relearn if given["start"] else model.fit)(executor=executor, **arguments)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fewform.data.arrays import Floats, Longs
 from fewform.data.contexts import Context
 
 NEGLIGIBLE = 0.005
@@ -27,6 +28,18 @@ class Doubt:
     label: str
     """The label that the word is listed under."""
     resembles: str
+
+
+class Usage(NamedTuple):
+    """The training text's words."""
+
+    words: list[str]
+    uses: Longs
+    worth: Floats
+    """How much an answer about each could change. It is 0 for punctuation and the like."""
+    shares: Floats
+    """Words × labels."""
+    labels: list[str]
 
 
 class Reason(NamedTuple):

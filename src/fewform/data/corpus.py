@@ -26,6 +26,8 @@ class Spelt(NamedTuple):
     spellings: list[str]
     ids: Ids
     lengths: list[int]
+    texts: Sequence[str] = ()
+    """The sentences as they were written, if that is wanted."""
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Spelt":

@@ -8,7 +8,7 @@ COMMON = 5
 
 _ADDRESS = re.compile(r"@\w|://|^www\.|^mailto:|\w\.(?:[a-z]{2,}+|[A-Z]{2,}+)(?![\w.])")
 _LONG_NUMBER = re.compile(r"(?:\D*+\d){5}")
-_DIGIT = re.compile(r"\d")
+_DIGIT, _LETTERS = re.compile(r"\d"), re.compile(r"[^\W\d]+")
 # An address keeps its scheme and the last part of its host, which say only what kind it is.
 _ADDRESS_PARTS = re.compile(
     r"(?P<scheme>(?:[a-z]{2,12}://|mailto:)?(?:www\.)?)(?P<name>[^/?#]*?)"
@@ -32,6 +32,11 @@ def masked(word: str) -> str:
     assert parts
     name = "@x" if word[0] == "@" else "x@x" if "@" in parts["name"] else "x"
     return parts["scheme"] + name + (parts["domain"] or ".xx") + "/x" * bool(parts["path"])
+
+
+def blanked(part: str) -> str:
+    """What stands for a part that was cut from a private word: `000`, `x.x`."""
+    return _DIGIT.sub("0", _LETTERS.sub("x", part))
 
 
 def kept_form(word: str, known: Container[str]) -> str:

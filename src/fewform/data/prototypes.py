@@ -42,8 +42,8 @@ class Label:
     line: int = 0
     cues: dict[Cue, int] = field(default_factory=dict)
 
-    def entries(self) -> list[str | Pattern | Cue]:
-        return [*self.words, *self.patterns, *self.cues]
+    def entries(self) -> dict[str | Pattern | Cue, int]:
+        return dict([*self.words.items(), *self.patterns.items(), *self.cues.items()])
 
 
 @dataclass

@@ -1,41 +1,55 @@
-"""Which words to ask about, and why a token is in its field."""
+"""Which words to ask about, which fields need help, and why a token is in its field."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from fewform.data.advice import Explanation, Suggestion, ranked_reasons
+from fewform.chain.spans import GOING, OPENING
+from fewform.data.advice import Explanation, Suggestion, Usage, ranked_reasons
 from fewform.data.arrays import Floats
 from fewform.data.forms import folded
+from fewform.data.privacy import is_private
+from fewform.data.prototypes import Prototypes
+from fewform.data.sentence import Sentence
+from fewform.errors import quoted
+from fewform.fields import features
+from fewform.fields.features import BOUNDARY, IN_CONTEXT, LAYOUT
+from fewform.fields.finder import NO_ENTRY
+from fewform.fields.listed import Matched
 from fewform.fields.model import FieldModel
-from fewform.fields.pieces import IS_WORD, SHAPES
+from fewform.words.features import CLASSES, PLACES, windows
 
 # How many words with the same guess a suggestion shows: a line's worth.
 _SIMILAR = 6
 # Added to the doubt about a word, since one that seems sure may still be wrong.
 _LEAST_DOUBT = 0.15
 _TINY = 1e-30
+# A field is unlearnt if the model itself expects an F1 under this.
+_UNLEARNT = 0.45
+_DOUBTFUL_VALUES = 3
+_BY_PLACE = {-2: "two before", -1: "before", 1: "after", 2: "two after"}
 
 
-def label_shares(model: FieldModel) -> Floats:
-    """Pieces × labels."""
-    counts = model.counts @ model.states.members.T
-    return np.asarray(counts / (counts.sum(axis=1, keepdims=True) + _TINY))
+def usage_in(model: FieldModel) -> Usage:
+    is_word = [any(map(str.isalnum, word)) and not is_private(word) for word in model.words]
+    worth, shares = (table.astype(np.float32) for table in (model.uses * is_word, model.shares))
+    return Usage(model.words, model.uses, worth, shares, model.labels)
 
 
-def suggestions(model: FieldModel, wanted: int, without: frozenset[str]) -> list[Suggestion]:
-    """Words of many records that are not surely in one field, but not spread over all either.
+def suggestions(
+    usage: Usage, prototypes: Prototypes, wanted: int, without: frozenset[str]
+) -> list[Suggestion]:
+    """Common words that are not surely in one field, but not spread over all either.
 
     Each pick makes the others with its guess worth less, so that the fields take turns.
     """
-    shares, shapes = label_shares(model), model.structure.key_shapes[model.keys]
-    guesses, sure = shares.argmax(axis=1), shares.max(axis=1)
-    is_a_word = (model.uses > 0) & IS_WORD[shapes]
-    stakes = model.counts.sum(axis=1) * (1 + _LEAST_DOUBT - sure) * sure**2 * is_a_word
-    listed = set(map(folded, model.prototypes.labels_by_word()))
+    words, guesses, sure = usage.words, usage.shares.argmax(axis=1), usage.shares.max(axis=1)
+    stakes = usage.worth * (1 + _LEAST_DOUBT - sure) * sure**2
+    listed = set(map(folded, prototypes.labels_by_word()))
     groups: dict[int, list[int]] = {}
     for row in np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes)].tolist():
-        if model.words[row] not in without and folded(model.words[row]) not in listed:
+        if words[row] not in without and folded(words[row]) not in listed:
             groups.setdefault(int(guesses[row]), []).append(row)
     ranked = sorted(
         (-stakes[row] / np.sqrt(turn), row)
@@ -44,42 +58,84 @@ def suggestions(model: FieldModel, wanted: int, without: frozenset[str]) -> list
     )
     return [
         Suggestion(
-            model.words[row],
-            model.labels[guesses[row]],
+            words[row],
+            usage.labels[guesses[row]],
             round(float(sure[row]), 4),
-            int(model.uses[row]),
-            [model.words[i] for i in groups[guesses[row]][: _SIMILAR + 1] if i != row][:_SIMILAR],
+            int(usage.uses[row]),
+            [words[i] for i in groups[guesses[row]][: _SIMILAR + 1] if i != row][:_SIMILAR],
         )
         for _, row in ranked[:wanted]
     ]
 
 
+def unlearnt_fields(model: FieldModel, matched: Matched, roles: Floats) -> dict[str, str]:
+    """For each field whose values the model is unsure of in these records, what to do."""
+    firsts, ends, labels, chances = spans = model.spans(roles, matched.parts.bounds)
+    confidences, numbers = model.confidences(spans, matched), roles[:, OPENING].sum(axis=0)
+    words, advice = matched.parts.words, {}
+    for field, name in enumerate(model.labels[:-1]):
+        own = np.flatnonzero(labels == field)
+        if 2 * confidences[own].sum() >= _UNLEARNT * max(len(own) + numbers[field], 1):
+            continue
+        doubts = defaultdict[str, float](float)
+        for span in own.tolist():
+            doubts[" ".join(words[firsts[span] : ends[span]])] += 1 - chances[span]
+        values = sorted(doubts, key=lambda value: -doubts[value])[:_DOUBTFUL_VALUES]
+        check = f" Under their labels or O, list {', '.join(map(quoted, values))}." * bool(values)
+        advice[name] = (
+            f"{name} looks unlearnt. Add more of its values to the list, or a line such as "
+            f"'{name} (after): word' or '{name} (regex): ...', or label some 20 records.{check}"
+        )
+    return advice
+
+
 def explain(model: FieldModel, words: Sequence[str], position: int) -> Explanation:
-    lattice, members = model.lattice([words]), model.states.spread
+    """Of the token's first part."""
     position = range(len(words))[position]
-    posterior, confidence = model.posteriors(lattice)[position], model.decode([words])[1][position]
-    pair = np.argsort(-posterior, kind="stable")[:2]
-    best, second = (model.labels[k] for k in pair)
-    listed = [k.name for k in model.prototypes.labels.values() if words[position] in k.words]
-    limit = "it is a prototype of " + ", ".join(listed) if listed else None
-    if not members[pair[1]].any():
-        return Explanation(words[position], best, float(confidence), None, limit, [], [])
-
-    def lead(by_state: Floats) -> float:
-        found = np.log(members[pair] @ by_state[: members.shape[1]] + _TINY)
-        return float(found[0] - found[1])
-
-    rows, matches, inside, _ = lattice.records
-    weights = dict.fromkeys(["the word itself", "a phrase or pattern in the list"], 0.0)
-    for place in np.flatnonzero(np.cumsum(~inside) == position + 1):
-        row, shape = rows[place], model.structure.key_shapes[lattice.keys[rows[place]]]
-        by_shape = lead(model.by_shape[0, shape]) - lead(model.counts.sum(axis=0))
-        cause = f"its shape, {SHAPES[shape]}"
-        weights[cause] = weights.get(cause, 0) + by_shape
-        cause = "the word itself" if lattice.is_known[row] else "its beginning and ending"
-        weights[cause] = weights.get(cause, 0) + lead(lattice.lifts[row])
-        weights["a phrase or pattern in the list"] += lead(model.structure.matched[matches[place]])
-    odds = float(np.log(posterior[pair[0]] + _TINY) - np.log(posterior[pair[1]] + _TINY))
+    record = Sentence(list(words), " ".join(words))
+    matched, decoded = model.listed([record]), model.decode([record])
+    places = matched.parts.places
+    part = position if places is None else int(np.searchsorted(places[:, 0], position))
+    roles = model.roles(matched)[part, :, : len(model.labels)]
+    chances, best = roles[OPENING] + roles[GOING], int(decoded.labels[position])
+    second = next(k for k in np.argsort(-chances, kind="stable").tolist() if k != best)
+    label, confidence = model.labels[best], float(decoded.confidences[position])
+    entry, limit = matched.examples.entries[part], None
+    if entry != NO_ENTRY:
+        limit = f"it matches {quoted(str(model.listed.examples[entry]))} in the list"
+    if chances[second] == 0:
+        return Explanation(words[position], label, confidence, None, limit, [], [])
+    weights = {
+        cause: float(scores[GOING, best] - scores[GOING, second])
+        for cause, scores in _scores_by_cause(model, matched, part).items()
+    }
+    odds = float(np.log(chances[best] + _TINY) - np.log(chances[second]))
     weights["the rest of the record"] = odds - sum(weights.values())
     reasons = ranked_reasons(weights)
-    return Explanation(words[position], best, float(confidence), second, limit, reasons, [])
+    return Explanation(words[position], label, confidence, model.labels[second], limit, reasons, [])
+
+
+def _scores_by_cause(model: FieldModel, matched: Matched, part: int) -> dict[str, Floats]:
+    """Each is 3 × padded labels."""
+    parts, found = matched.parts, defaultdict[str, Floats](lambda: np.zeros(1, np.float32))
+    spellings = [*parts.spellings, BOUNDARY]
+    keys, described, by_vectors = model.described(spellings)
+    around = windows(parts.ids, parts.bounds, len(spellings) - 1)
+    found["words like it"] = by_vectors[around[part, 0]]
+    causes, own = list(IN_CONTEXT), list(features.context_keys(described, around, matched)[part])
+    for column, (place, template) in enumerate(LAYOUT.columns):
+        causes.append(_cause(place, template))
+        own.append(keys[around[part, PLACES.index(place)], column])
+    for cause, scores in zip(causes, model.weights_of(np.array(own)[:, None]), strict=True):
+        found[cause] = found[cause] + scores
+    return {cause: scores.reshape(3, -1) for cause, scores in found.items()}
+
+
+def _cause(place: int, template: str) -> str:
+    if place:
+        return f"the word {_BY_PLACE[place]}"
+    if template in CLASSES:
+        return "words like it"
+    if template in ("outline", "size"):
+        return "its shape"
+    return "the word itself" if template in ("folded", "written") else "its beginning and ending"

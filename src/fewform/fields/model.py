@@ -1,130 +1,152 @@
-"""A trained extractor of the default method."""
+"""A trained extractor of the default method: the lists, and one CRF over spans."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, chain, count, repeat
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewform.chain.kernels import best_labels
-from fewform.data.arrays import Doubles, Floats, Ids, Longs
-from fewform.data.corpus import cut
-from fewform.data.forms import folded
-from fewform.data.prototypes import Prototypes
-from fewform.fields import inference
-from fewform.fields.evidence import States
-from fewform.fields.kernel import Records, Structure
-from fewform.fields.lexicon import TWIN_WEIGHT, affixes, guessed, lifted, tempered
-from fewform.fields.matches import Matcher
-from fewform.fields.pieces import SHAPES, Stream, pieces_of, shapes_of
+from fewform.chain.crf import sum_of_rows
+from fewform.chain.spans import (
+    GOING,
+    OPENING,
+    Spans,
+    best_spans,
+    expected,
+    likeliest_runs,
+    width_for,
+)
+from fewform.data.arrays import Doubles, Flags, Floats, Ids, Longs
+from fewform.data.fields import OUTSIDE, Run
+from fewform.data.forms import canonical, folded
+from fewform.data.knowledge import Knowledge
+from fewform.data.privacy import kept_form
+from fewform.data.sentence import Sentence
+from fewform.fields import features
+from fewform.fields.confidence import Calibration
+from fewform.fields.features import BOUNDARY, LAYOUT
+from fewform.fields.finder import NO_ENTRY
+from fewform.fields.listed import Listed, Matched, covered
+from fewform.fields.parts import Splitter
 from fewform.model import store
+from fewform.runtime.hashing import Keys, KeyTable
+from fewform.runtime.lanes import padded
+from fewform.words.features import CLASSES, NO_CLASS, PLACES, windows
+from fewform.words.lookup import Lookup, Tables
 
-# A longer record is labelled in stretches, which bounds the lattice's memory.
-_LONGEST_RECORD = 100_000
-# The confidence for a posterior of 1, in a record of known words. Training's posteriors are too
-# sure, since it labels its own text.
-_SUREST_IF_KNOWN = 0.93
-# And in a record of new words, which is unlike those that the posteriors were learnt from.
-_SUREST_IF_NEW = 0.45
+Halves = NDArray[np.float16]
+
+# A value adds to F1 if its chance is above half of F1, and F1 is about 0.6 where this matters.
+LEAST_CHANCE = 0.3
+# No sound model has a class's number, or a calibration's, as large.
+_WILD = 500
+_PLACES = np.arange(len(PLACES), dtype=np.int32)
 
 
-@dataclass(frozen=True)
-class Lattice:
-    """Some records, with tables that have a row for each of their distinct pieces."""
-
-    pieces: list[str]
-    lifts: Floats
-    keys: Ids
-    is_known: NDArray[np.bool_]
-    records: Records
+class Decoded(NamedTuple):
+    labels: Ids
+    """Of each token, in one run through the records."""
+    confidences: Doubles
+    runs: Callable[[], list[list[Run]]]
+    """Gives each record's."""
 
 
 @dataclass(frozen=True)
 class FieldModel(store.Uncached):
-    states: States
-    prototypes: Prototypes
+    listed: Listed
+    is_firm: Flags
+    """For each of the list's examples, whether it always gets its label."""
+    is_whole: bool
+    """Whether every token is in a field."""
     words: list[str]
-    """Pieces, from commonest to rarest. None is only part of a rare private token."""
     uses: Longs
-    """How often the text has each piece, or 0 if never as a whole token."""
-    counts: Floats
-    """Pieces × states, in records."""
-    lifts: Floats
-    keys: Ids
-    structure: Structure
-    affixes: list[str]
-    affix_counts: Floats
-    by_shape: Floats
-    """2 × shapes × states: the states' shares among all words, and among the rarest."""
+    shares: Halves
+    """Words × labels: where the training text has each."""
+    classes: NDArray[np.int16]
+    word_scores: Halves
+    """Words × 3 × labels: what a word's vectors add to its roles."""
+    keys: Keys
+    weights: Halves
+    """Keys × 3 × labels."""
+    transitions: Floats
+    calibration: Calibration = field(default_factory=Calibration)
 
     @property
     def labels(self) -> list[str]:
-        return self.states.labels
+        return self.listed.labels
 
-    def decode(self, records: Sequence[Sequence[str]]) -> tuple[Ids, Doubles]:
-        """The label and the confidence of each token, in one run through the records."""
-        lattice = self.lattice(records)
-        posteriors = self.posteriors(lattice)
-        labels, sure = np.zeros(len(posteriors), np.int32), np.zeros(len(posteriors))
-        best_labels(posteriors, labels, sure)
-        words, _, inside, bounds = lattice.records
-        known = np.append(0, lattice.is_known[words].cumsum())[bounds]
-        sizes = np.diff(bounds)
-        shares = np.sqrt(np.diff(known) / np.maximum(sizes, 1)).repeat(sizes)[~inside]
-        surest = _SUREST_IF_NEW + (_SUREST_IF_KNOWN - _SUREST_IF_NEW) * shares
-        return labels, (sure * sure * surest).round(4)
+    def decode(self, records: Sequence[Sentence]) -> Decoded:
+        """A token that several values share has the label of the first."""
+        matched = self.listed(records)
+        parts, roles = matched.parts, self.roles(matched)
+        firsts, ends, found, _ = spans = self.spans(roles, parts.bounds)
+        inside, labels = covered(firsts, ends), np.full(len(roles), len(self.labels) - 1, np.int32)
+        labels[inside] = found.repeat(ends - firsts)
+        places = parts.leading(inside)
+        labels = labels[places]
+        sure = roles[places, OPENING, labels] + roles[places, GOING, labels]
 
-    def posteriors(self, lattice: Lattice) -> Floats:
-        """Tokens × labels."""
-        found = inference.posteriors(lattice.lifts, lattice.keys, self.structure, lattice.records)
-        if lattice.records.inside.any():
-            found = found[~lattice.records.inside]
-        return found @ self._owners
+        def runs() -> list[list[Run]]:
+            confidences = self.confidences(spans, matched).tolist()
+            return parts.runs(firsts, ends, self._names[found].tolist(), confidences)
 
-    def lattice(self, records: Sequence[Sequence[str]]) -> Lattice:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        bounds = np.fromiter(accumulate(map(len, records), initial=0), np.int64, len(records) + 1)
-        tokens = np.fromiter(
-            map(numbers.__getitem__, chain.from_iterable(records)), np.int32, bounds[-1]
-        )
-        pieces, bounds = list(numbers), cut(bounds, _LONGEST_RECORD)
-        rows = np.fromiter(map(self.index.get, pieces, repeat(-1)), np.int32, len(pieces))
-        stream = Stream(tokens, bounds, np.zeros(len(tokens), np.bool_))
-        if unknown := np.flatnonzero(rows < 0).tolist():
-            split = [pieces_of(pieces[i] or " ") for i in unknown]
-            added = list(chain.from_iterable(split))
-            sizes = np.ones(len(pieces), np.int64)
-            sizes[unknown] = list(map(len, split))
-            # Each distinct token's pieces get rows of their own, in the tokens' order.
-            is_added = (rows < 0).repeat(sizes)
-            spelt = np.array(pieces, object).repeat(sizes)
-            spelt[is_added] = added
-            rows, pieces = rows.repeat(sizes), spelt.tolist()
-            rows[is_added] = list(map(self.index.get, added, repeat(-1)))
-            if len(added) > len(unknown):
-                all_rows = np.arange(len(rows), dtype=np.int32)
-                stream = Stream.of(tokens, bounds, all_rows, np.append(0, sizes.cumsum()))
-        lifts, keys = self.lifts[rows], self.keys[rows]
-        if new := np.flatnonzero(rows < 0).tolist():
-            keys[new] = shapes_of([pieces[i] for i in new])
-            lifts[new, : self.counts.shape[1]] = self._guess([pieces[i] for i in new], keys[new])
-        flat = Records(stream.ids, self._matcher(pieces, stream), stream.inside, stream.bounds)
-        return Lattice(pieces, lifts, keys, rows >= 0, flat)
+        is_listed = matched.examples.entries[places] != NO_ENTRY
+        return Decoded(labels, self.calibration(sure.astype(float), is_listed), runs)
 
-    def _guess(self, pieces: list[str], shapes: Ids) -> Floats:
-        forms = list(map(folded, pieces))
-        by_affix = [
-            self._affix_counts[list(map(self._affix_index.get, values, repeat(-1)))]
-            for values in affixes(forms, shapes)
-        ]
-        usual, rare = self.by_shape[:, shapes]
-        twins = np.array(list(map(self._twins.get, forms, repeat(-1))))
-        counts = self.counts[twins] * np.float32(TWIN_WEIGHT) * (twins >= 0)[:, None]
-        return tempered(lifted(counts, guessed(rare, by_affix), usual, 0.0)[0])
+    def values(self, records: Sequence[Sentence]) -> Iterable[tuple[int, str, str]]:
+        """The record, the field and the text of each. It skips all else that `decode` gives."""
+        matched = self.listed(records)
+        parts = matched.parts
+        firsts, ends, found, _ = self.spans(self.roles(matched), parts.bounds)
+        owners, names = parts.records_of(firsts).tolist(), self._names[found].tolist()
+        return zip(owners, names, parts.texts(records, firsts, ends), strict=True)
+
+    def spans(self, roles: Floats, bounds: Longs) -> Spans:
+        if self.is_whole:
+            return likeliest_runs(roles, bounds, len(self.labels) - 1)
+        return best_spans(roles, bounds, len(self.labels) - 1, LEAST_CHANCE)
+
+    def confidences(self, spans: Spans, matched: Matched) -> Doubles:
+        listed = np.append(0, (matched.examples.entries != NO_ENTRY).cumsum())
+        return self.calibration(spans.chances, listed[spans.ends] > listed[spans.firsts])
+
+    def roles(self, matched: Matched) -> Floats:
+        """The posteriors of each part."""
+        rows, (added, described) = self._lookup.rows_of(matched.parts.spellings)
+        around = windows(rows[matched.parts.ids], matched.parts.bounds, len(added) - 1)
+        by_place = added.reshape(len(added) * len(PLACES), -1)
+        flat = sum_of_rows(by_place, around * np.int32(len(PLACES)) + _PLACES)
+        flat += self.weights_of(features.context_keys(described, around, matched))
+        scores = flat.reshape(len(flat), 3, width_for(len(self.labels)))
+        scores[:, slice(None) if self.is_whole else GOING, len(self.labels) - 1] = -np.inf
+        if self.is_firm.any():
+            self.listed.pin(scores, matched.examples, self.is_firm)
+        return expected(scores, self.transitions, matched.parts.bounds).roles
+
+    def weights_of(self, keys: Keys, groups: Longs | None = None) -> Floats:
+        """The sum of the weights of each row of keys, as `sum_of_rows` gives it."""
+        return sum_of_rows(self._weights, self._table.find(keys), groups)
+
+    def described(self, spellings: Sequence[str]) -> tuple[Keys, Keys, Floats]:
+        """As `features.word_keys`, and the scores of each word's vectors."""
+        words = [kept_form(canonical(spelling), self.index) for spelling in spellings]
+        rows = np.array([self._row_of(word) for word in words], np.int64)
+        classes: Ids = np.where(rows[:, None] < 0, NO_CLASS, self.classes[rows]).astype(np.int32)
+        scores = self.word_scores[rows] * (rows >= 0)[:, None, None]
+        return *features.word_keys(words, classes), _in_lanes(scores)
+
+    def _row_of(self, word: str) -> int:
+        """A new word goes by its commonest twin, if it has one."""
+        return self.index[word] if word in self.index else self._twins.get(folded(word), -1)
+
+    def _tables_for(self, spellings: list[str]) -> Tables:
+        keys, described, scores = self.described(spellings)
+        added = self.weights_of(keys, LAYOUT.bounds)
+        added[:, : scores.shape[1]] += scores
+        return added, described
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -132,62 +154,67 @@ class FieldModel(store.Uncached):
 
     @cached_property
     def _twins(self) -> dict[str, int]:
-        """The commonest piece with each folded form."""
         return dict(zip(map(folded, self.words[::-1]), range(len(self.words))[::-1], strict=True))
 
     @cached_property
-    def _affix_index(self) -> dict[str, int]:
-        return dict(zip(self.affixes, count()))
+    def _names(self) -> NDArray[np.object_]:
+        return np.array(self.labels, object)
 
     @cached_property
-    def _affix_counts(self) -> Floats:
-        return np.pad(self.affix_counts, ((0, 1), (0, 0)))
+    def _table(self) -> KeyTable:
+        return KeyTable(self.keys)
 
     @cached_property
-    def _owners(self) -> Floats:
-        """Padded states × labels."""
-        members = self.states.members
-        return np.pad(members.T, ((0, self.lifts.shape[1] - members.shape[1]), (0, 0)))
+    def _weights(self) -> Floats:
+        return _in_lanes(self.weights)
 
     @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(self.prototypes, self.labels)
+    def _lookup(self) -> Lookup:
+        return Lookup({}, self._tables_for([BOUNDARY]), self._tables_for)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        arrays |= dict(zip(_STRUCTURE_ARRAYS, self.structure, strict=True))
-        arrays |= {"words": store.pack(self.words), "affixes": store.pack(self.affixes)}
-        return {"fields": self.states.fields, "others": self.states.others}, arrays
+        arrays["words"] = store.pack(self.words)
+        arrays["lowered"] = store.pack(sorted(self.listed.lowered))
+        arrays["splitter"] = store.pack(self.listed.splitter.to_json())
+        calibration = list(self.calibration)
+        return {"spans": self.labels, "whole": self.is_whole, "calibration": calibration}, arrays
 
     @classmethod
-    def from_stored(cls, stored: store.Stored, prototypes: Prototypes) -> "FieldModel":
-        arrays = stored.arrays
+    def from_stored(cls, stored: store.Stored, knowledge: Knowledge) -> "FieldModel":
+        arrays, labels = stored.arrays, store.strings(stored.values["spans"])
+        lowered = frozenset(store.unpack_strings(arrays["lowered"]))
+        splitter = Splitter.from_json(store.unpack(arrays["splitter"]))
         model = cls(
-            States(store.strings(stored.values["fields"]), int(stored.values["others"])),
-            prototypes,
+            listed=Listed(knowledge, labels, lowered, splitter),
+            is_whole=bool(stored.values["whole"]),
+            calibration=Calibration(*map(float, stored.values["calibration"])),
             words=store.unpack_strings(arrays["words"]),
-            affixes=store.unpack_strings(arrays["affixes"]),
-            structure=Structure(*(arrays[name] for name in _STRUCTURE_ARRAYS)),
             **{name: arrays[name] for name in _ARRAYS},
         )
-        inference.check(model.structure)
-        words, (states, width) = len(model.words), model.structure.moves[1:].shape
+        words, size = len(model.words), len(labels)
         store.require(
-            model.states.others >= 0,
-            len(model.states.fields) + model.states.others == states,
-            len(model.structure.matched) == len(model.labels) + 1,
-            prototypes.labels.keys() <= set(model.labels),
-            all(model.words),
+            words > 0 and size > 1 and labels[-1] == OUTSIDE,
+            bool(np.all(np.abs(model.calibration) < _WILD)),
+            set(knowledge.labels()) <= set(labels),
+            not (model.is_whole and OUTSIDE in knowledge.prototypes.labels),
+            store.fits(model.is_firm, np.bool_, len(model.listed.examples)),
             store.fits(model.uses, np.int64, words),
-            store.fits(model.counts, np.float32, words, states),
-            store.fits(model.lifts, np.float32, words, width),
-            store.fits(model.affix_counts, np.float32, len(model.affixes), states),
-            store.fits(model.by_shape, np.float32, 2, len(SHAPES), states),
-            store.fits(model.keys, np.int32, words, below=len(model.structure.key_shapes)),
+            store.fits(model.shares, np.float16, words, size),
+            store.fits(model.classes, np.int16, words, len(CLASSES)),
+            NO_CLASS <= model.classes.min() <= model.classes.max() < _WILD,
+            store.fits(model.word_scores, np.float16, words, 3, size),
+            store.fits(model.keys, np.uint64, len(model.weights)),
+            store.fits(model.weights, np.float16, len(model.keys), 3, size),
+            store.fits(model.transitions, np.float32, size + 1, size + 1),
         )
         return model
 
 
-_ARRAYS = "uses", "counts", "lifts", "keys", "affix_counts", "by_shape"
-# The file's names for the tables of a `Structure`, in their order.
-_STRUCTURE_ARRAYS = "key_shapes", "opening", "going", "stay", "leave", "moves", "arrivals", "marked"
+_ARRAYS = "is_firm", "uses", "shares", "classes", "word_scores", "keys", "weights", "transitions"
+
+
+def _in_lanes(roles: Halves) -> Floats:
+    """From rows × 3 × labels, a row of padded labels for each."""
+    width = width_for(roles.shape[2])
+    return padded(roles, width).reshape(len(roles), 3 * width)

@@ -16,7 +16,7 @@ from fewform.data.knowledge import Knowledge
 from fewform.data.privacy import masked
 from fewform.data.prototypes import Label, Prototypes
 from fewform.errors import InputError, quoted
-from fewform.fields.evidence import is_withheld
+from fewform.fields.rows.evidence import is_withheld
 from fewform.fields.settings import FieldSettings
 from fewform.tag.evidence import Evidence
 from fewform.tag.model import TagModel

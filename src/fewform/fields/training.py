@@ -1,105 +1,107 @@
-"""The default method: which states a text needs, and the model that fitting them gives."""
+"""The default method.
+
+A teacher guesses the roles of the text's parts. Labelled records train a CRF that corrects it. The
+model is another CRF, which learns from the corrected guesses, and needs no teacher to run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from fewform.data.arrays import Floats, Longs
-from fewform.data.corpus import Corpus
-from fewform.data.fields import OUTSIDE
-from fewform.data.knowledge import Knowledge
-from fewform.fields import inference
-from fewform.fields.evidence import States, Steps, check_prototypes
-from fewform.fields.fit import Fit, Round
-from fewform.fields.kernel import Records
-from fewform.fields.lexicon import Lexicon, tempered
-from fewform.fields.matches import Finder
+from fewform.chain import span_crf
+from fewform.chain.crf import Crf, Schedule
+from fewform.chain.spans import GOING, OPENING
+from fewform.data.knowledge import Knowledge, Tallies
+from fewform.data.sentence import Sentence, batches
+from fewform.data.vectors import WordVectors
+from fewform.errors import warn
+from fewform.fields.advice import unlearnt_fields
+from fewform.fields.carrying import carried_over
+from fewform.fields.confidence import Calibration
+from fewform.fields.decoding import Trained
+from fewform.fields.learning import Described, shortened
+from fewform.fields.lesson import Lesson, lesson_for
 from fewform.fields.model import FieldModel
-from fewform.fields.pieces import SHAPES
+from fewform.fields.parts import Splitter
+from fewform.fields.sampling import sampled, splitter_for
 from fewform.fields.settings import FieldSettings
-from fewform.fields.text import Text
+from fewform.model.inputs import Pretrained, Records
 from fewform.runtime import progress
-from fewform.runtime.lanes import padded
-from fewform.runtime.matrices import one_hot
+from fewform.runtime.matrices import row_sums
+from fewform.words.features import classes_in
 
-# Enough for the first guesses about the fields' lengths to fade.
-_ROUNDS = 16
-# Where the list leaves text out, so many states take it. One could not fit all its kinds.
-_OTHER_STATES = 8
-# They start with these log odds on each piece, or the fields would take that text first.
-_HEAD_START = 0.5
-# The rounds of the trial that tells whether a list covers its records. It gives no head start.
-_TRIAL_ROUNDS = 4
-# The list does not cover them if the other states win this share of the pieces in that trial.
-_UNCOVERED = 0.07
+_FINAL = Schedule(passes=20, sparse_rate=0.06, dense_rate=0.1, transition_rate=0.1, dropout=0.4)
+_FINAL_BATCH = 600
+# It takes fewer passes if that is enough to see so many tokens.
+_FINAL_TOKENS = 250_000
+# Labelled records come up to this often in a pass, until they are this share of it.
+_MOST_REPEATS, _LABELLED_SHARE = 5, 0.3
+# Enough to tell how sure the model is of each field.
+_CHECKED_TOKENS = 50_000
+# Weights nearer to 0 than this change no value, and would double the model's size.
+_NEGLIGIBLE = 0.02
 
 
 def train(
-    corpus: Corpus,
+    text: Records,
     knowledge: Knowledge,
-    steps: Steps,
+    labelled: Sequence[Sentence],
     settings: FieldSettings,
-    pretrained: Floats | None = None,
-) -> FieldModel:
-    text = Text(corpus, knowledge, steps, settings.seed, pretrained)
-    check_prototypes(knowledge, text.words, text.counts, Finder(text.words, text.sample))
+    pretrained: Pretrained,
+    earlier: tuple[Trained, Knowledge] | None = None,
+) -> tuple[FieldModel, WordVectors | None]:
+    """With `earlier`, a model and its evidence, which stand in for its labelled records."""
+    splitter = splitter_for(knowledge, labelled, text.corpus)
+    if earlier and isinstance(earlier[0], FieldModel):
+        splitter = Splitter(*map(frozenset.union, splitter, earlier[0].listed.splitter))
+    sample, corpus = sampled(text, knowledge, labelled, splitter, settings, pretrained)
+    random = np.random.default_rng(settings.seed)
     with progress.step("Learning fields"):
-        fit = Fit(text, _states(text, settings))
-        return _model(fit, fit.run(_ROUNDS, _HEAD_START))
+        described = Described(sample)
+        lesson = lesson_for(described, corpus, settings, random)
+        if earlier:
+            lesson = carried_over(sample, lesson, *earlier)
+        repeats = _LABELLED_SHARE * len(sample.ids) // max(len(sample.owners), 1)
+        sequences = np.append(
+            np.arange(len(sample.parts.bounds) - 1),
+            np.tile(np.arange(len(sample.labelled_bounds) - 1), int(min(repeats, _MOST_REPEATS))),
+        )
+        schedule = shortened(_FINAL, _FINAL_TOKENS, len(sample.ids))
+        crf = described.learnt(sequences, lesson.roles, None, schedule, _FINAL_BATCH, random)
+        model = _model(described, crf, lesson)
+    matched = sample.listed(next(batches(sample.records[::-1], _CHECKED_TOKENS)))
+    roles = model.roles(matched)
+    if earlier and isinstance(earlier[0], FieldModel):
+        model = replace(model, calibration=earlier[0].calibration)
+    else:
+        chances = model.spans(roles, matched.parts.bounds).chances
+        calibration = Calibration.of(lesson.by_rows, len(sample.values[0]), chances)
+        model = replace(model, calibration=calibration)
+    for message in unlearnt_fields(model, matched, roles).values() if knowledge.labels() else ():
+        warn(message)
+    return model, sample.space.pretrained
 
 
-def _states(text: Text, settings: FieldSettings) -> States:
-    labels = text.knowledge.labels()
-    fields = [label for label in labels if label != OUTSIDE]
-    if not fields:
-        return States([f"C{number}" for number in range(1, settings.classes + 1)], 0)
-    whole, part = States(fields, 0), States(fields, _OTHER_STATES)
-    if OUTSIDE in labels or settings.coverage == "part":
-        return part
-    if settings.coverage == "whole" or (text.steps and not text.knowledge.tallies.unlabelled):
-        return whole
-    sizes = Fit(text, part).run(_TRIAL_ROUNDS, 0.0).counts.sizes[0]
-    return part if sizes[len(fields) :].sum() > _UNCOVERED * sizes.sum() else whole
-
-
-def _model(fit: Fit, found: Round) -> FieldModel:
-    text = fit.text
-    if text.has_rest:
-        records = _count_the_rest(fit, found)
-        text.lexicon = Lexicon(text.words, text.shapes, records, text.vectors)
-    counts = np.ascontiguousarray(found.counts.words[:, : fit.size])
-    by_shape, by_band = text.lexicon.backed_off(counts, found.shapes)
-
-    rows = text.shareable()
-    words = [text.words[row] for row in rows.tolist()]
-    affixes, affix_counts = text.lexicon.affixes_among(rows, counts)
+def _model(described: Described, crf: Crf, lesson: Lesson) -> FieldModel:
+    sample = described.sample
+    listed, lexicon = sample.listed, sample.space.lexicon
+    labels, words = len(sample.labels), len(lexicon.words)
+    weights = span_crf.as_roles(crf.sparse, labels)[:, :, :labels]
+    is_kept = np.abs(weights).max(axis=(1, 2)) > _NEGLIGIBLE
+    by_vectors = span_crf.as_roles(described.dense[:words] @ crf.dense, labels)[:, :, :labels]
+    inside = (lesson.roles[:, OPENING] + lesson.roles[:, GOING])[:, :labels]
+    counts = sample.by_word @ inside
     return FieldModel(
-        states=fit.states,
-        prototypes=text.knowledge.prototypes,
-        words=words,
-        uses=text.counts[rows] * [word in text.corpus.index for word in words],
-        counts=counts[rows],
-        lifts=_final_lifts(fit, found)[rows],
-        keys=text.keys[rows],
-        structure=found.structure,
-        affixes=affixes,
-        affix_counts=affix_counts,
-        by_shape=np.stack([by_shape, by_band[: len(SHAPES)]]),
+        listed=replace(listed, knowledge=replace(listed.knowledge, tallies=Tallies())),
+        is_firm=lesson.is_firm,
+        is_whole=lesson.is_whole,
+        words=lexicon.words,
+        uses=lexicon.counts,
+        shares=(counts / np.maximum(row_sums(counts), 1)).astype(np.float16),
+        classes=classes_in(sample.space).astype(np.int16),
+        word_scores=by_vectors.astype(np.float16),
+        keys=described.keys[is_kept],
+        weights=weights[is_kept].astype(np.float16),
+        transitions=crf.transitions,
     )
-
-
-def _count_the_rest(fit: Fit, found: Round) -> Longs:
-    """Adds the words outside the sample to `found`, and gives each word's number of records."""
-    text, lifts = fit.text, _final_lifts(fit, found)
-    records = text.records.copy()
-    for stream in text.rest():
-        rest = Records(stream.ids, fit.matcher(text.words, stream), stream.inside, stream.bounds)
-        posteriors = inference.posteriors(lifts, text.keys, found.structure, rest)
-        _, words, slots = text.slots_of(stream)
-        members = one_hot(stream.ids, len(text.words))
-        members.data /= np.bincount(slots)[slots]
-        found.counts.words[:] += members.T @ posteriors
-        records += np.bincount(words, minlength=len(records))
-    return records
-
-
-def _final_lifts(fit: Fit, found: Round) -> Floats:
-    return padded(tempered(fit.lifts(found, 0.0)[0]), inference.width_for(fit.size))

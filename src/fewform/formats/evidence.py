@@ -75,6 +75,9 @@ def load(
     ]
     for sentence in sentences:
         knowledge.tallies.add(sentence.words, list(sentence.labels or ()))
+        # A token has the label of its first value alone.
+        inner = (run for run in sentence.fields or () if as_fields and run.skipped)
+        knowledge.tallies.words.update((canonical(sentence.words[r.first]), r.label) for r in inner)
     names.end_source()
     for word, labels, source, line in () if dictionary is None else _entries(dictionary):
         if not word or not labels:

@@ -178,10 +178,9 @@ def sentences_in(item: Item, tokenizer: Tokenizer) -> Iterable[Sentence]:
         return tokenizer.split_text(item)
     if isinstance(item, Sentence):
         return [replace(item)]
-    if isinstance(item, os.PathLike):
-        item = TextFile(item)
-    if isinstance(item, TextFile):
-        return item.sentences(tokenizer)
+    # The test for a path is slow, and token lists come by the million.
+    if type(item) is not list and isinstance(item, os.PathLike | TextFile):
+        return (item if isinstance(item, TextFile) else TextFile(item)).sentences(tokenizer)
     try:
         words = list(item)
         return [Sentence(words, " ".join(words))]
@@ -208,6 +207,12 @@ def token_lists(text: Text, tokenizer: Tokenizer) -> tuple[list[list[str]], list
     if set(map(type, items)) == {list}:
         return items, list(map(len, items))
     groups = [[s.words for s in group] for group in sentences_by_item(items, tokenizer)]
+    return list(chain.from_iterable(groups)), [sum(map(len, group)) for group in groups]
+
+
+def sentences_in_items(text: Text, tokenizer: Tokenizer) -> tuple[list[Sentence], list[int]]:
+    """As `token_lists`, with the text that holds each sequence."""
+    groups = [list(group) for group in sentences_by_item(list(items_of(text)), tokenizer)]
     return list(chain.from_iterable(groups)), [sum(map(len, group)) for group in groups]
 
 

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import numpy as np
+
+from fewform.data.arrays import Longs
 from fewform.data.corpus import Corpus, Spelt
+from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
 from fewform.data.privacy import is_private
 from fewform.data.sentence import Sentence
@@ -19,15 +24,39 @@ from fewform.runtime import progress
 from fewform.runtime.parallel import single_threaded_blas
 from fewform.runtime.remote import remote_map
 from fewform.text.tokenizer import Tokenizer
+from fewform.words.encoder import FOR_TAGS, Depth
 
 _CHARACTERS_READ_AT_ONCE = 1_000_000
 
 
+class Records(NamedTuple):
+    """A training text. Its first `size` sequences are records, and the others extra text."""
+
+    corpus: Corpus
+    size: int
+    texts: Sequence[str]
+
+    def sentences(self, numbers: Longs) -> list[Sentence]:
+        corpus, spelt = self.corpus, np.array(self.corpus.words, object)
+        found = []
+        for number in numbers.tolist():
+            words = spelt[corpus.ids[corpus.bounds[number] : corpus.bounds[number + 1]]].tolist()
+            found.append(Sentence(words, canonical(self.texts[number])))
+        return found
+
+
 def read_corpus(
-    text: Text, tokenizer: Tokenizer, first: Sequence[Sentence] = (), extra_text: Text | None = None
+    text: Text,
+    tokenizer: Tokenizer,
+    first: Sequence[Sentence] = (),
+    extra_text: Text | None = None,
+    texts: list[str] | None = None,
 ) -> tuple[Corpus, int]:
-    """All three as one corpus, and how many of its sentences come before the extra text."""
-    sentences, reader = 0, _Reader(tokenizer)
+    """All three as one corpus, and how many of its sentences come before the extra text.
+
+    Those of `text` are also added to `texts` as they were written.
+    """
+    sentences, reader = 0, _Reader(tokenizer, texts is not None)
 
     def spelt(text: Text) -> Iterator[Spelt]:
         return remote_map(reader, parts_of(text, tokenizer, _CHARACTERS_READ_AT_ONCE), 1)
@@ -38,6 +67,8 @@ def read_corpus(
         for part in spelt(text):
             sentences += len(part.lengths)
             advance(len(part.ids))
+            if texts is not None:
+                texts.extend(part.texts)
             yield part
         if not sentences:
             message = "holds no words. Give some text to learn from."
@@ -51,9 +82,12 @@ def read_corpus(
 @dataclass(frozen=True)
 class _Reader:
     tokenizer: Tokenizer
+    keeps_texts: bool
 
     def __call__(self, part: Part) -> Spelt:
-        return Spelt.of(sentence.words for sentence in sentences_of(part, self.tokenizer))
+        sentences = sentences_of(part, self.tokenizer)
+        texts = [sentence.text for sentence in sentences if sentence] if self.keeps_texts else ()
+        return Spelt.of(sentence.words for sentence in sentences)._replace(texts=texts)
 
 
 @dataclass(frozen=True)
@@ -72,14 +106,21 @@ class Pretrained:
         if self.is_new or self.kept:
             raise InputError("vectors and encoders need the default method. Leave out --method.")
 
-    def for_words_of(self, corpus: Corpus, seed: int) -> WordVectors | None:
+    def for_words_of(
+        self, corpus: Corpus, seed: int, depth: Depth = FOR_TAGS, text: Corpus | None = None
+    ) -> WordVectors | None:
+        """Of the words that `corpus` has, kept vectors need only know those of `text` too."""
         if self.is_new:
             from fewform.words.pretrained import pretrained_vectors
 
             with single_threaded_blas():
-                found = pretrained_vectors(corpus, self.vectors, self.encoder, seed)
+                found = pretrained_vectors(corpus, self.vectors, self.encoder, seed, depth)
             return WordVectors(corpus.words, as_bytes(found))
-        new = corpus.index.keys() - self.kept.words if self.kept else ()
+        new = (
+            (corpus.index.keys() - self.kept.words) & (text or corpus).index.keys()
+            if self.kept
+            else ()
+        )
         if lacking := [word for word in new if not is_private(word)]:
             raise InputError(
                 f"the model's pretrained vectors are for its own text, which lacks "

@@ -80,7 +80,7 @@ def _words(model: Any) -> Section:
     rows = [
         (
             label,
-            listed[label].entries()[:_WORDS] if label in listed else [],
+            list(listed[label].entries())[:_WORDS] if label in listed else [],
             own,
         )
         for label, own in found.items()
@@ -106,11 +106,11 @@ def _learnt_pairs(model: Any) -> Counter[tuple[str, str]]:
         members = fitted.states.members
         table = members @ fitted.structure.moves[:-1, : members.shape[1]] @ members.T
     else:
-        sizes = np.bincount(
-            fitted.word_scores.argmax(axis=1),
-            1 / np.arange(5, len(fitted.words) + 5),
-            len(fitted.labels),
-        )
+        if hasattr(fitted, "shares"):
+            sizes = fitted.uses @ fitted.shares.astype(float)
+        else:
+            ranks = np.arange(5, len(fitted.words) + 5)
+            sizes = np.bincount(fitted.word_scores.argmax(axis=1), 1 / ranks, len(fitted.labels))
         weights = np.exp(fitted.transitions - fitted.transitions.max())
         table = weights.reshape(-1, *weights.shape[-2:]).mean(axis=0)[:-1, :-1] * np.outer(
             sizes, sizes

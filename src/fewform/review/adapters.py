@@ -9,7 +9,6 @@ from fewform.data.fields import OUTSIDE
 from fewform.data.prototypes import Prototypes
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
-from fewform.fields import advice
 from fewform.segment import inventory
 from fewform.segment.evidence import JOINER, WORD
 from fewform.segment.letters import form_of
@@ -57,9 +56,8 @@ class _FieldAdapter(Adapter):
         self.model.relearn(text, prototypes=prototypes)
 
     def guesses(self) -> Guesses:
-        model = self.model.default_model("review")
-        best = advice.label_shares(model).argmax(axis=1).tolist()
-        return Guesses(model.words, model.uses, [model.labels[k] for k in best])
+        words, uses, _, shares, labels = self.model.usage("review")
+        return Guesses(words, uses, [labels[k] for k in shares.argmax(axis=1).tolist()])
 
 
 class _MorphAdapter(Adapter):

@@ -15,11 +15,10 @@ from fewform.chain.crf import Crf, sum_of_rows
 from fewform.data.arrays import Floats, Ids, Longs
 from fewform.model import store
 from fewform.runtime.hashing import Keys, KeyTable
-from fewform.tag.lookup import Tables
 from fewform.words import features
-from fewform.words.features import CLASSES, FOLDED, PLACE_BOUNDS, PLACES
+from fewform.words.features import CLASSES, FOLDED, FOR_TAGS, NO_CLASS, PLACES
+from fewform.words.lookup import Tables
 
-NO_CLASS = -1
 BOUNDARY = ""
 """The word, and the guess, beyond a sentence's edges."""
 # The CRF's own features repeat part of what the offsets say.
@@ -65,8 +64,8 @@ class TaggerCrf(store.Uncached):
 
         `scores` has the words' offsets with their dense features' part.
         """
-        keys = features.word_keys(words, classes[:, :-1])
-        added = self.scores(keys, PLACE_BOUNDS)
+        keys = FOR_TAGS.keys(words, classes[:, :-1])
+        added = self.scores(keys, FOR_TAGS.bounds)
         added[:, : scores.shape[1]] += scores
         return added, np.column_stack([keys[:, FOLDED], labels[classes[:, -1]]])
 

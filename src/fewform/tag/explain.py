@@ -8,16 +8,16 @@ import numpy as np
 from fewform.data.advice import NEGLIGIBLE, Explanation, Influence, ranked_reasons
 from fewform.data.arrays import Floats
 from fewform.data.forms import canonical
-from fewform.tag.crf import BOUNDARY, NO_CLASS, OFFSET_WEIGHT
+from fewform.tag.crf import BOUNDARY, OFFSET_WEIGHT
 from fewform.tag.model import TagModel
 from fewform.tag.spread import pattern_scores
 from fewform.tag.state import TrainingState
 from fewform.words.features import (
-    COLUMNS,
     FOLDED,
+    FOR_TAGS,
+    NO_CLASS,
     PLACES,
     pair_keys,
-    word_keys,
 )
 from fewform.words.spelling import describe
 
@@ -100,8 +100,8 @@ def _feature_parts(
     forms, rows, scores = model.described(tokens)
     classes = model.crf.classes_of(rows, scores)
     classes[[token == BOUNDARY for token in tokens]] = NO_CLASS
-    keys = word_keys(forms, classes[:, :-1])
-    for column, (place, template) in enumerate(COLUMNS):
+    keys = FOR_TAGS.keys(forms, classes[:, :-1])
+    for column, (place, template) in enumerate(FOR_TAGS.columns):
         row = PLACES.index(place)
         cause = _neighbour(tokens[row], place) if place else _own_feature(template, tokens[0])
         yield cause, model.crf.scores(keys[row, column].reshape(1, 1))[0]

@@ -19,8 +19,8 @@ from fewform.model import store
 from fewform.runtime.hashing import Keys
 from fewform.tag.crf import BOUNDARY, TaggerCrf, offsets_of
 from fewform.tag.evidence import pattern_matches
-from fewform.tag.lookup import Lookup, Tables
-from fewform.words.features import PLACE_BOUNDS, string_keys, word_keys
+from fewform.words.features import FOR_TAGS, string_keys
+from fewform.words.lookup import Lookup, Tables
 from fewform.words.spelling import TEMPLATES, Spellings, describe
 
 # A longer sequence is tagged in pieces, which bounds the lattice's memory.
@@ -124,8 +124,8 @@ class TagModel(store.Uncached):
         """With the CRF's features of each token's own word, but none of any neighbour."""
         words, rows, scores = self.described(tokens)
         if self.crf:
-            keys = word_keys(words, self.crf.classes_of(rows, scores)[:, :-1])
-            scores += self.crf.scores(keys, PLACE_BOUNDS)[:, : len(self.labels)]
+            keys = FOR_TAGS.keys(words, self.crf.classes_of(rows, scores)[:, :-1])
+            scores += self.crf.scores(keys, FOR_TAGS.bounds)[:, : len(self.labels)]
         return scores
 
     def _tables_for(self, tokens: list[str]) -> Tables:

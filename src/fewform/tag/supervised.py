@@ -21,13 +21,13 @@ from fewform.data.sentence import Sentence
 from fewform.runtime import progress
 from fewform.runtime.hashing import Keys, KeyTable
 from fewform.runtime.matrices import row_sums, softmax
-from fewform.tag.crf import BOUNDARY, NO_CLASS, TaggerCrf, offsets_of
+from fewform.tag.crf import BOUNDARY, TaggerCrf, offsets_of
 from fewform.tag.features import beliefs
 from fewform.tag.model import LONGEST_SEQUENCE, TagModel
 from fewform.tag.state import TrainingState
 from fewform.tag.tokens import guessing_model, with_tallies
 from fewform.words import features
-from fewform.words.features import CLASSES, COLUMNS, FOLDED, NO_KEY, PLACE_BOUNDS
+from fewform.words.features import FOLDED, FOR_TAGS, NO_CLASS, NO_KEY
 from fewform.words.space import WordSpace
 from fewform.words.traits import RARE_COUNT
 
@@ -128,13 +128,13 @@ def _neighbour_lifts(model: TagModel, state: TrainingState) -> tuple[Keys, Float
     rows = np.unique(twins[lexicon.counts >= COMMON], return_index=True)[1]
     evidence = state.evidence
     rows = np.setdiff1d(rows, evidence.tallied[evidence.tallies.sum(axis=1) >= _WELL_LABELLED])
-    own = features.word_keys([lexicon.words[i] for i in rows], _classes(state.space, rows))
+    own = FOR_TAGS.keys([lexicon.words[i] for i in rows], _classes(state.space, rows))
     pooled, keys, lifts = surroundings.pooled(guesses), [], []
     for place in -1, 1:
         beside = (surroundings.sides[-place] @ pooled)[:-1, : guesses.shape[1]]
         by_label = guesses.T @ beside + np.float32(0.1)
         usual, beside = guesses[rows] @ (by_label / row_sums(by_label)), beside[rows]
-        keys.append(own[:, COLUMNS.index((place, "folded"))])
+        keys.append(own[:, FOR_TAGS.columns.index((place, "folded"))])
         lifts.append(np.log((beside / usual + _LIFT_PRIOR) / (row_sums(beside) + _LIFT_PRIOR)))
     return np.concatenate(keys), np.vstack(lifts)
 
@@ -147,10 +147,7 @@ def _dense_features(space: WordSpace, rows: Longs) -> Floats:
 
 
 def _classes(space: WordSpace, rows: Longs) -> Ids:
-    lexicon = space.lexicon
-    bands = np.log2(lexicon.counts).astype(np.int32)
-    found = np.column_stack([*space.clusters, lexicon.groups["shape"], bands])[rows]
-    assert found.shape[1] == len(CLASSES)
+    found = features.classes_in(space)[rows]
     found[rows < 0] = NO_CLASS
     return found
 
@@ -184,7 +181,7 @@ class _Examples:
         as_new[rare] = len(rows) + np.arange(len(rare))
         words = [*words, *(words[i] for i in rare.tolist()), BOUNDARY]
         rows = np.append(rows, np.full(len(rare) + 1, -1))
-        keys = features.word_keys(words, _classes(state.space, rows))
+        keys = FOR_TAGS.keys(words, _classes(state.space, rows))
 
         labels = [label for sentence in sentences for label in sentence.labels or ()]
         if state.rarest_example > 1:
@@ -219,17 +216,17 @@ class _Examples:
         One of a neighbour must be common. A rare one would only learn its token by heart, and its
         weights would tell which word that was.
         """
-        own, *beside = _by_place(self.word_keys)
-        found = [more, own.ravel(), _common(self.pairs[0], None)]
+        own, *beside = FOR_TAGS.by_place(self.word_keys)
+        found = [more, own.ravel(), features.common_keys(self.pairs[0], None, COMMON)]
         for rows, keys in zip(self.windows[0].T[1:], beside, strict=True):
             times = np.bincount(rows, minlength=len(keys)).repeat(keys.shape[1])
-            found.append(_common(keys, times))
+            found.append(features.common_keys(keys, times, COMMON))
         keys = KeyTable(np.concatenate(found)).keys
         # In the order met, they would spell out the sentences.
         return np.sort(keys[keys != NO_KEY])
 
     def numbered(self, table: KeyTable) -> "_Numbered":
-        by_place = list(map(table.find, _by_place(self.word_keys)))
+        by_place = list(map(table.find, FOR_TAGS.by_place(self.word_keys)))
         return _Numbered(self, by_place, table.find(self.pairs))
 
 
@@ -260,15 +257,6 @@ class _Numbered:
                 ),
                 examples.allowed[own],
             )
-
-
-def _by_place(keys: Keys) -> list[Keys]:
-    return np.hsplit(keys, PLACE_BOUNDS[1:-1])
-
-
-def _common(keys: Keys, times: Longs | None) -> Keys:
-    table = KeyTable(keys)
-    return table.keys[np.bincount(table.numbers.ravel(), times) >= COMMON]
 
 
 def _scores(model: TagModel, words: list[str], rows: Longs) -> Floats:

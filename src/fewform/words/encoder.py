@@ -1,6 +1,6 @@
 """A vector for each word type from a pretrained encoder, which sees a few of its occurrences."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,21 +9,28 @@ from fewform.data.corpus import Corpus
 from fewform.errors import InputError
 from fewform.runtime import progress
 
-# Early layers know most about a word's kind, and the later ones would only cost time.
-_LAYERS = 4
-# Words on each side in a window. Whole sentences would cost several times as much.
-_REACH = 3
+
+class Depth(NamedTuple):
+    layers: tuple[int, ...]
+    """Those that are summed. Later ones would only cost time."""
+    reach: int
+    """Words on each side in a window."""
+    common_words: int
+    """So many get several occurrences, since they count for more."""
+
+
+# Early layers and near words tell most about a word's grammar, later and further ones its meaning.
+FOR_TAGS, FOR_FIELDS = Depth((4,), 3, 500), Depth((6, 8), 10, 1500)
+_OCCURRENCES = 4
 # These two bound the time on a large text: the commonest words, as met in its first tokens.
 _MOST_WORDS, _MOST_TOKENS = 30_000, 5_000_000
 # A word at a window's edge has little context.
 _EDGE_WEIGHT = 0.3
-# Common words get more occurrences, since they count for more.
-_COMMON_WORDS, _OCCURRENCES = 500, 4
 # These bound the memory of a batch.
-_WINDOWS_IN_A_BATCH, _MOST_SUBWORDS = 64, 64
+_WINDOWS_IN_A_BATCH, _MOST_SUBWORDS = 64, 96
 
 
-def windows_of(corpus: Corpus, seed: int) -> list[tuple[int, int]]:
+def windows_of(corpus: Corpus, seed: int, depth: Depth) -> list[tuple[int, int]]:
     """Short stretches of the text. A word is seen in one if it is not at its edge."""
     ids, bounds, size = corpus.ids, corpus.bounds, min(len(corpus.words), _MOST_WORDS)
     places = np.random.default_rng(seed).permutation(min(len(ids), _MOST_TOKENS))
@@ -31,16 +38,16 @@ def windows_of(corpus: Corpus, seed: int) -> list[tuple[int, int]]:
     firsts = np.searchsorted(ids[places], np.arange(size + 1))
     seen, windows = np.zeros(len(corpus.words), np.int64), []
     for word in range(size - 1, -1, -1):
-        missing = (_OCCURRENCES if word < _COMMON_WORDS else 1) - seen[word]
+        missing = (_OCCURRENCES if word < depth.common_words else 1) - seen[word]
         for place in places[firsts[word] : firsts[word + 1]][: max(missing, 0)].tolist():
             start, end = bounds[np.searchsorted(bounds, place, "right") - 1 :][:2].tolist()
-            first, last = max(start, place - _REACH), min(end, place + _REACH + 1)
+            first, last = max(start, place - depth.reach), min(end, place + depth.reach + 1)
             seen[ids[first + (first > start) : last - (last < end)]] += 1
             windows.append((first, last))
     return windows
 
 
-def encoded(corpus: Corpus, name: str, seed: int) -> Floats:
+def encoded(corpus: Corpus, name: str, seed: int, depth: Depth) -> Floats:
     """Words × dimensions: the mean over a word's subwords and occurrences, or zeros."""
     try:
         import torch
@@ -49,9 +56,9 @@ def encoded(corpus: Corpus, name: str, seed: int) -> Floats:
         raise InputError(
             "an encoder needs torch. Install fewform with the extra encoder."
         ) from None
-    tokenizer, model = _load(transformers, name)
+    tokenizer, model = _load(transformers, name, max(depth.layers))
     sums = np.zeros((len(corpus.words), model.config.hidden_size), np.float32)
-    windows = windows_of(corpus, seed)
+    windows = windows_of(corpus, seed, depth)
     rows = [corpus.ids[first:last] for first, last in windows]
     words = [[corpus.words[i] for i in row.tolist()] for row in rows]
     pieces = tokenizer(words, is_split_into_words=True, truncation=True, max_length=_MOST_SUBWORDS)
@@ -63,9 +70,8 @@ def encoded(corpus: Corpus, name: str, seed: int) -> Floats:
                 {"input_ids": [pieces["input_ids"][row] for row in batch]}, return_tensors="pt"
             )
             states = model(**padded, output_hidden_states=True).hidden_states
-            for row, state in zip(
-                batch, states[min(_LAYERS, len(states) - 1)].float().numpy(), strict=True
-            ):
+            summed = sum(states[min(layer, len(states) - 1)] for layer in depth.layers)
+            for row, state in zip(batch, torch.as_tensor(summed).float().numpy(), strict=True):
                 owners: Longs = np.array([-1 if i is None else i for i in pieces.word_ids(row)])
                 members = owners == np.arange(len(rows[row]))[:, None]
                 weights = members / np.maximum(members.sum(axis=1, keepdims=True), 1)
@@ -75,13 +81,13 @@ def encoded(corpus: Corpus, name: str, seed: int) -> Floats:
     return sums
 
 
-def _load(transformers: Any, name: str) -> tuple[Any, Any]:
+def _load(transformers: Any, name: str, layers: int) -> tuple[Any, Any]:
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        config.num_hidden_layers = min(config.num_hidden_layers, _LAYERS)
+        config.num_hidden_layers = min(config.num_hidden_layers, layers)
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             name, add_prefix_space=True, padding_side="right", trust_remote_code=False
         )

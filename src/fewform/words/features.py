@@ -6,16 +6,21 @@ these keys, so a change to how any is made needs a new model format.
 
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewform.data.arrays import Ids, Longs
 from fewform.data.forms import folded
 from fewform.data.shapes import outline
-from fewform.runtime.hashing import Keys
+from fewform.runtime.hashing import Keys, KeyTable
 from fewform.runtime.jit import inlined, kernel
 
+if TYPE_CHECKING:
+    from fewform.words.space import WordSpace
+
+NO_CLASS = -1
 NO_KEY = 0
 """In the column of a template that a word is too short for."""
 PLACES = (0, -1, 1, -2, 2)
@@ -49,48 +54,64 @@ _SUBSTRINGS = {
 }
 CLASSES = ("cluster0", "cluster1", "cluster2", "cluster3", "cluster4", "cluster5", "use", "count")
 """What the training text says of a word, each as a small number."""
-_TEMPLATES = (*_SUBSTRINGS, "written", "outline", *CLASSES)
-_NEXT_TO_IT = [
-    "folded",
-    "outline",
-    "suffix1",
-    "suffix2",
-    "suffix3",
-    "cluster0",
-    "cluster3",
-    "cluster5",
-]
-COLUMNS = [
-    (place, template)
-    for place in PLACES
-    for template in (_TEMPLATES, _NEXT_TO_IT, ["folded"])[abs(place)]
-]
-"""Each has what a word gives the token from which it stands at that place."""
-PLACE_BOUNDS = np.cumsum([0, *(sum(own == place for own, _ in COLUMNS) for place in PLACES)])
-"""Where the columns of each of `PLACES` begin, and where the last end."""
-FOLDED = COLUMNS.index((0, "folded"))
-_SOURCES = np.array([_TEMPLATES.index(template) for _, template in COLUMNS])
-# A token's own substrings have their kinds in their keys. The other columns get these.
-_SALTS = np.array(
-    [zlib.crc32(f"{place} {name}".encode()) for place, name in COLUMNS],
-    np.uint64,
-)
+PAIRS = 4
+"""How many keys `pair_keys` gives a token."""
+
+
+class Layout:
+    """Which features a word gives the tokens at each of `PLACES`.
+
+    A template is a substring, "written", "outline" or one of the `classes`.
+    """
+
+    def __init__(self, classes: Sequence[str], *by_distance: Sequence[str]) -> None:
+        own = by_distance[0]
+        substrings = [name for name in own if name in _SUBSTRINGS]
+        assert list(own[: len(substrings)]) == substrings
+        templates = [*substrings, "written", "outline", *classes]
+        self.columns = [(place, name) for place in PLACES for name in by_distance[abs(place)]]
+        """Each has what a word gives the token from which it stands at that place."""
+        self.bounds = np.cumsum([0, *(len(by_distance[abs(place)]) for place in PLACES)])
+        """Where the columns of each of `PLACES` begin, and where the last end."""
+        self._substrings = _as_table([_SUBSTRINGS[name] for name in substrings])
+        self._sources = np.array([templates.index(name) for _, name in self.columns])
+        # A token's own substrings have their kinds in their keys. The other columns get these.
+        salts = [zlib.crc32(f"{place} {name}".encode()) for place, name in self.columns]
+        self._salts = np.array(salts, np.uint64)
+
+    def keys(self, words: Sequence[str], classes: Ids) -> Keys:
+        """Words × `columns`, from words × classes."""
+        substrings = _substring_keys(list(map(folded, words)), self._substrings)
+        wholes = string_keys([*words, *map(outline, words)]).reshape(2, -1).T
+        keys = np.hstack([substrings, wholes, classes.astype(np.uint64)])
+        keys = keys.take(self._sources, axis=1)
+        _salt(keys, self._salts, len(self._substrings))
+        return keys
+
+    def by_place(self, table: NDArray[Any]) -> list[NDArray[Any]]:
+        return np.hsplit(table, self.bounds[1:-1])
 
 
 def _as_table(substrings: Sequence[Substring]) -> Longs:
     return np.array([(zlib.crc32(kind.encode()), *rest) for kind, *rest in substrings], np.int64)
 
 
-_SUBSTRING_TABLE, _WHOLE_TABLE = _as_table(list(_SUBSTRINGS.values())), _as_table([_WHOLE])
+_WHOLE_TABLE = _as_table([_WHOLE])
+FOR_TAGS = Layout(
+    CLASSES,
+    [*_SUBSTRINGS, "written", "outline", *CLASSES],
+    ["folded", "outline", "suffix1", "suffix2", "suffix3", "cluster0", "cluster3", "cluster5"],
+    ["folded"],
+)
+FOLDED = 0
+"""The column of a token's own folded word."""
 
 
-def word_keys(words: Sequence[str], classes: Ids) -> Keys:
-    """Words × `COLUMNS`, from words × `CLASSES`."""
-    substrings = _substring_keys(list(map(folded, words)), _SUBSTRING_TABLE)
-    wholes = string_keys([*words, *map(outline, words)]).reshape(2, -1).T
-    keys = np.hstack([substrings, wholes, classes.astype(np.uint64)]).take(_SOURCES, axis=1)
-    _salt(keys, _SALTS, len(_SUBSTRINGS))
-    return keys
+def classes_in(space: "WordSpace") -> Ids:
+    """Words × `CLASSES`."""
+    lexicon = space.lexicon
+    bands = np.log2(lexicon.counts).astype(np.int32)
+    return np.column_stack([*space.clusters, lexicon.groups["shape"], bands]).astype(np.int32)
 
 
 def string_keys(strings: Sequence[str]) -> Keys:
@@ -111,7 +132,7 @@ def pair_keys(paired: Keys, windows: Ids) -> Keys:
 
     `paired` has the keys of a word and of its guess, for each row that `windows` names.
     """
-    keys = np.zeros((len(windows), 4), np.uint64)
+    keys = np.zeros((len(windows), PAIRS), np.uint64)
     _fill_pairs(paired.take(windows[:, :3], axis=0), keys)
     return keys
 
@@ -122,6 +143,12 @@ def _substring_keys(words: Sequence[str], table: Longs) -> Keys:
     keys = np.zeros((len(words), len(table)), np.uint64)
     _hash(np.frombuffer(text, np.uint32), lengths, table, keys)
     return keys
+
+
+def common_keys(keys: Keys, times: Longs | None, least: int) -> Keys:
+    """Those that occur so often, where each stands for `times` occurrences."""
+    table = KeyTable(keys)
+    return table.keys[np.bincount(table.numbers.ravel(), times) >= least]
 
 
 @inlined
@@ -152,7 +179,7 @@ def _fill_windows(rows: Ids, bounds: Longs, boundary: int, found: Ids) -> None:
 def _fill_pairs(near: Keys, keys: Keys) -> None:
     """`near` is tokens × (itself, before, after) × (word, guess)."""
     for token in range(len(keys)):
-        for column in range(4):
+        for column in range(PAIRS):
             other = near[token, 1 + column % 2, column // 2] + np.uint64(column)
             keys[token, column] = _joined(near[token, 0, 0], other)
 

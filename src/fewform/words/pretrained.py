@@ -1,5 +1,7 @@
 """What pretrained vectors or an encoder know of a text's words."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fewform.data.arrays import Floats
@@ -9,6 +11,7 @@ from fewform.errors import InputError, warn
 from fewform.formats import vectors as vector_format
 from fewform.formats.lines import FilePath, name_of
 from fewform.runtime.matrices import leading_eigenvectors, unit_rows
+from fewform.words.encoder import Depth, encoded
 from fewform.words.vectors import COUNT_POWER, partly_whitened
 
 # Each one is a byte a word in the saved model, and the later ones add little.
@@ -20,14 +23,12 @@ _SHARE_FLOOR = np.float32(0.03)
 
 
 def pretrained_vectors(
-    corpus: Corpus, vectors: FilePath | None, encoder: str | None, seed: int
+    corpus: Corpus, vectors: FilePath | None, encoder: str | None, seed: int, depth: Depth
 ) -> Floats:
     """Words × dimensions, of length 1 or, for a word that neither knows, 0."""
     parts = [] if vectors is None else [_from_file(corpus, vectors)]
     if encoder is not None:
-        from fewform.words.encoder import encoded
-
-        parts.append(encoded(corpus, encoder, seed))
+        parts.append(encoded(corpus, encoder, seed, depth))
     found = np.hstack(list(map(unit_rows, parts)))
     is_known = found.any(axis=1, keepdims=True)
     weights = (corpus.counts[:, None] ** COUNT_POWER * is_known).astype(np.float32)
@@ -54,6 +55,15 @@ def _from_file(corpus: Corpus, path: FilePath) -> Floats:
     return found
 
 
+class Predicted(NamedTuple):
+    shares: Floats
+    usual: Floats
+    """1 × labels: the mean of the shares that were given."""
+    variances: Floats
+    """Likewise."""
+    explained: float
+
+
 class Ridge:
     """Predicts each word's shares from its vector, having learnt from all the other words."""
 
@@ -65,11 +75,15 @@ class Ridge:
         self._solved = self._inputs @ np.linalg.inv(gram).astype(np.float32)
         self._own = (self._solved * self._inputs).sum(axis=1, keepdims=True) * self._weights
 
-    def lifts(self, shares: Floats, prior_power: float) -> tuple[Floats, float]:
-        """The predictions over a power of the usual shares, and how much variance they explain."""
+    def predicted(self, shares: Floats) -> Predicted:
         weights = self._weights / self._weights.sum()
         found = self._solved @ (self._inputs.T @ (self._weights * shares))
         found, usual = (found - self._own * shares) / (1 - self._own), weights.T @ shares
-        errors, spread = (float((weights * (shares - x) ** 2).sum()) for x in (found, usual))
+        errors, spread = (weights.T @ (shares - x) ** 2 for x in (found, usual))
+        return Predicted(found, usual, spread, float(1 - errors.sum() / (spread.sum() + 1e-9)))
+
+    def lifts(self, shares: Floats, prior_power: float) -> tuple[Floats, float]:
+        """The predictions over a power of the usual shares, and how much variance they explain."""
+        found, usual, _, explained = self.predicted(shares)
         lifts = (np.maximum(found, 0) + _SHARE_FLOOR) / (usual + _SHARE_FLOOR) ** prior_power
-        return np.where(self.is_known, lifts, np.float32(1)), 1 - errors / (spread + 1e-9)
+        return np.where(self.is_known, lifts, np.float32(1)), explained

@@ -11,14 +11,14 @@ import numpy as np
 
 from fewform.data.arrays import Doubles, Floats
 from fewform.data.knowledge import BOUNDARY
-from fewform.fields import inference
-from fewform.fields.evidence import States, labelled_counts
-from fewform.fields.kernel import Counts, Learning, Records, Structure
-from fewform.fields.matches import Matcher
-from fewform.fields.pieces import IS_WORD, SHAPES
-from fewform.fields.seeds import Seeds
-from fewform.fields.structure import Priors, estimate
-from fewform.fields.text import Text
+from fewform.fields.rows import inference
+from fewform.fields.rows.evidence import States, labelled_counts
+from fewform.fields.rows.kernel import Counts, Learning, Records, Structure
+from fewform.fields.rows.matches import Matcher
+from fewform.fields.rows.pieces import IS_WORD, SHAPES
+from fewform.fields.rows.seeds import Seeds
+from fewform.fields.rows.structure import Priors, estimate
+from fewform.fields.rows.text import Text
 from fewform.runtime.lanes import padded, zeros
 from fewform.runtime.matrices import one_hot
 

@@ -10,9 +10,9 @@ from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.corpus import Corpus, cut, shares
 from fewform.data.forms import folded
 from fewform.data.knowledge import Knowledge
-from fewform.fields.evidence import Steps, is_withheld
-from fewform.fields.lexicon import Lexicon
-from fewform.fields.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
+from fewform.fields.rows.evidence import Steps, is_withheld
+from fewform.fields.rows.lexicon import Lexicon
+from fewform.fields.rows.pieces import IS_WORD, SHAPES, Stream, pieces_of, shapes_of
 
 # The structure is learnt from this many tokens. The rest of a longer text teaches only its words.
 _SAMPLE = 400_000

@@ -6,8 +6,8 @@ import numpy as np
 
 from fewform.data.arrays import Floats, Ids, Longs
 from fewform.data.forms import folded
-from fewform.fields.kernel import LEAST_LIFT
-from fewform.fields.pieces import SHAPES
+from fewform.fields.rows.kernel import LEAST_LIFT
+from fewform.fields.rows.pieces import SHAPES
 from fewform.runtime.matrices import one_hot, row_sums
 from fewform.words.pretrained import Ridge
 from fewform.words.spelling import numbered

@@ -3,23 +3,20 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
-from fewform.data.arrays import Floats, Ids, Longs
+from fewform.data.arrays import Floats, Ids
 from fewform.data.corpus import Vocabulary
 from fewform.data.fields import OUTSIDE
-from fewform.data.forms import canonical, folded
-from fewform.data.knowledge import BOUNDARY, Knowledge
+from fewform.data.forms import canonical
+from fewform.data.knowledge import BOUNDARY
 from fewform.data.privacy import COMMON, is_private
 from fewform.data.sentence import Sentence
 from fewform.data.shapes import sized_shape
-from fewform.errors import InputError, quoted, warn
-from fewform.fields.inference import no_counts
-from fewform.fields.kernel import Counts
-from fewform.fields.matches import Finder, tests_for
-from fewform.fields.pieces import SHAPES, pieces_of, shape_number
+from fewform.fields.rows.inference import no_counts
+from fewform.fields.rows.kernel import Counts
+from fewform.fields.rows.pieces import SHAPES, pieces_of, shape_number
 
 Steps = Counter[tuple[str, str, int, bool, str]]
 """Labelled records as counts, from which no record can be read back.
@@ -105,25 +102,3 @@ def labelled_counts(
             counts.openings[keys[word], :size] += amount * (before != label)
             counts.fields[0, :size] += amount * (before != label)
     return counts
-
-
-def check_prototypes(
-    knowledge: Knowledge, pieces: Sequence[str], counts: Longs, finder: Finder
-) -> None:
-    """Warns of each prototype that the text lacks, and refuses a field that has none in it."""
-    prototypes, forms = knowledge.prototypes, set(map(folded, compress(pieces, counts)))
-    labelled = {label for _, label in knowledge.tallies.words}
-    for label in prototypes.labels.values():
-        entries = label.words | label.patterns
-        absent = {
-            quoted(str(entry)): line
-            for entry, line in entries.items()
-            if not (isinstance(entry, str) and folded(entry) in forms)
-            and not len(finder.starts(tests_for(entry)))
-        }
-        if len(absent) == len(entries) and label.name not in labelled:
-            message = f"{label.name} has no prototype in the text, which lacks {', '.join(absent)}."
-            raise InputError(f"{message} Mend or remove the field.", prototypes.source, label.line)
-        for entry, line in absent.items():
-            message = f"{label.name}'s prototype {entry} is not in the text. Check its spelling."
-            warn(message, prototypes.source, line)

@@ -11,7 +11,7 @@ from fewform.data.forms import folded
 from fewform.data.patterns import Pattern, fits_digits
 from fewform.data.prototypes import Prototypes
 from fewform.data.shapes import outline
-from fewform.fields.pieces import Stream, pieces_of
+from fewform.fields.rows.pieces import Stream, pieces_of
 
 Test = str | Callable[[str], bool]
 """A piece in folded form, or a test of one."""

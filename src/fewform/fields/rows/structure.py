@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
-from fewform.fields.inference import width_for
-from fewform.fields.kernel import Counts, Structure
-from fewform.fields.pieces import IS_WORD, KINDS, SHAPES, Kind
+from fewform.fields.rows.inference import width_for
+from fewform.fields.rows.kernel import Counts, Structure
+from fewform.fields.rows.pieces import IS_WORD, KINDS, SHAPES, Kind
 from fewform.runtime.lanes import padded
 from fewform.runtime.matrices import one_hot
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fewform.data.arrays import Floats, Ids
-from fewform.fields.kernel import Counts, Learning, Records, Structure, forward_backward
-from fewform.fields.pieces import SHAPES
+from fewform.fields.rows.kernel import Counts, Learning, Records, Structure, forward_backward
+from fewform.fields.rows.pieces import SHAPES
 from fewform.runtime.lanes import shape_for, zeros
 
 _NO_TABLE = zeros(0, 0)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewform.data.arrays import Flags, Floats, Ids, Longs
-from fewform.fields.evidence import States
-from fewform.fields.pieces import pieces_of
-from fewform.fields.text import Text
+from fewform.fields.rows.evidence import States
+from fewform.fields.rows.pieces import pieces_of
+from fewform.fields.rows.text import Text
 from fewform.runtime.matrices import one_hot, row_sums
 
 

@@ -1,0 +1,1 @@
+"""Records that are rows of fields, learnt as a chain by expectation maximisation."""
