@@ -13,12 +13,12 @@ JOBS = {
         -1,
         "SVD and CRFsuite",
     ),
-    "Fields, from prototypes": (
+    "Values, from prototypes": (
         "Fields",
         "fewform |",
-        "CRFsuite, 20",
+        "looking up",
         -1,
-        "CRFsuite with 20 labelled records",
+        "looking up the list",
     ),
     "Morphs, in a new language": (
         "Segmenting",

@@ -1,104 +1,150 @@
-"""The field extractor beside CRFsuite and hmmlearn."""
+"""The field extractor beside looking up its list, and beside CRFsuite."""
 
 import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
-from unittest import mock
 
 import numpy as np
 import pycrfsuite
 from accuracy import text_of, words_in
-from common import Table, compared, fewform_cost, one_core, row, seconds, some
+from common import Table, calibration_error, compared, fewform_cost, one_core, row, seconds, some
 
-from fewform import FieldExtractor, Sentence, TextFile, score_fields
+from fewform import FieldExtractor, Sentence, score_fields
+from fewform.data.fields import labels_of
 from fewform.data.shapes import outline
+from fewform.formats import evidence
 
 WANTED = "AUTHOR", "EMAIL", "PHONE", "DATE"
+VALUES, WORDS = "prototypes-values.txt", "prototypes.txt"
+ENCODER = "FacebookAI/xlm-roberta-base"
+# The number of labelled records, and of the blocks of that many whose figures are averaged.
+BLOCKS = {0: 1, 20: 3, 200: 1}
+
+Labeller = Callable[[list[Sentence]], list[Sentence]]
+shape = cache(outline)
 
 
-def sets_in(data: Path) -> list[Path]:
-    """The sets whose records are rows of fields, which have both prototype lists."""
-    return some(sorted(path.parent for path in data.glob("fields/*/prototypes-distinctive.txt")))
+def sets_with(data: Path, list_name: str) -> list[Path]:
+    return some(sorted(path.parent for path in data.glob(f"fields/*/{list_name}")))
 
 
 def records(path: Path) -> list[Sentence]:
-    return list(TextFile(path).sentences())
+    return evidence.load(None, path, None, as_fields=True)[1]
 
 
-def features(words: list[str]) -> list[list[str]]:
+def list_in(folder: Path) -> Path:
+    return folder / (VALUES if (folder / VALUES).exists() else WORDS)
+
+
+def looking_up(listed: Path) -> Callable[[list[str]], list[str]]:
+    """BIO labels for words in lower case. The longest listed value wins."""
+    values = {tuple(v.lower().split()): k for k, own in words_in(listed).items() for v in own}
+    firsts, longest = {value[0] for value in values}, max(map(len, values))
+
+    def labels(lower: list[str]) -> list[str]:
+        found = ["O"] * len(lower)
+        for first in (i for i, word in enumerate(lower) if word in firsts):
+            for end in range(min(first + longest, len(lower)), first, -1):
+                if found[first] == "O" and (label := values.get(tuple(lower[first:end]))):
+                    found[first:end] = [f"B-{label}"] + [f"I-{label}"] * (end - first - 1)
+        return found
+
+    return labels
+
+
+def features(words: list[str], look_up: Callable[[list[str]], list[str]]) -> list[list[str]]:
     lower = ["<s>", "<s>", *(word.lower() for word in words), "</s>", "</s>"]
-    shapes = ["<s>", *(_SHAPES.get(w) or _SHAPES.setdefault(w, outline(w)) for w in words), "</s>"]
+    shapes, matches = ["<s>", *map(shape, words), "</s>"], look_up(lower[2:-2])
     return [
         [
-            *(
-                "word=" + lower[i + 2],
-                "end=" + word[-3:],
-                "start=" + word[:3],
-                "shape=" + shapes[i + 1],
-            ),
+            *("word=" + word, "end=" + word[-3:], "end2=" + word[-2:], "start=" + word[:3]),
             *("-2=" + lower[i], "-1=" + lower[i + 1], "+1=" + lower[i + 3], "+2=" + lower[i + 4]),
-            *("shape-1=" + shapes[i], "shape+1=" + shapes[i + 2], f"place={10 * i // len(words)}"),
+            *(f"before={lower[i + 1]} {word}", f"after={word} {lower[i + 3]}"),
+            *("shape=" + shapes[i + 1], "shape-1=" + shapes[i], "shape+1=" + shapes[i + 2]),
+            *("listed=" + matches[i], f"place={10 * i // len(words)}"),
         ]
-        for i, word in enumerate(words)
+        for i, word in enumerate(lower[2:-2])
     ]
 
 
-_SHAPES: dict[str, str] = {}
+def peer(listed: Path, labelled: list[Sentence]) -> Labeller:
+    """CRFsuite, or with nothing labelled the list itself."""
+    look_up, tagger = looking_up(listed), pycrfsuite.Tagger()
+    if labelled:
+        trainer = pycrfsuite.Trainer(params={"c2": 0.1, "max_iterations": 100}, verbose=False)
+        for record in labelled:
+            trainer.append(
+                features(record.words, look_up), labels_of(record.fields, len(record), "BIO")
+            )
+        with tempfile.TemporaryDirectory() as scratch:
+            trainer.train(f"{scratch}/model")
+            tagger.open(f"{scratch}/model")
+
+    def labels(words: list[str]) -> list[str]:
+        if labelled:
+            return tagger.tag(features(words, look_up))
+        return look_up([word.lower() for word in words])
+
+    return lambda given: [Sentence(r.words, r.text, labels=labels(r.words)) for r in given]
 
 
-def crfsuite(labelled: list[Sentence]) -> Callable[[list[Sentence]], list[Sentence]]:
-    trainer, tagger = (
-        pycrfsuite.Trainer(params={"c2": 0.1, "max_iterations": 100}, verbose=False),
-        pycrfsuite.Tagger(),
+def own(listed: Path, labelled: list[Sentence], encoder: str | None = None) -> Labeller:
+    model = FieldExtractor().fit(
+        text_of(listed.parent), prototypes=listed, labeled=labelled or None, encoder=encoder
     )
-    for record in labelled:
-        trainer.append(features(record.words), record.labels)
-    with tempfile.TemporaryDirectory() as scratch:
-        trainer.train(f"{scratch}/model")
-        tagger.open(f"{scratch}/model")
-    return lambda given: [replace(r, labels=tagger.tag(features(r.words))) for r in given]
+    return lambda given: list(model.annotate([record.words for record in given]))
 
 
-def fitted(
-    folder: Path, list_name: str = "prototypes.txt", labeled=None, **settings
-) -> FieldExtractor:
-    return FieldExtractor(**settings).fit(
-        text_of(folder), prototypes=folder / list_name, labeled=labeled
-    )
+def trials(listed: Path, split: str, size: int, train: Callable) -> list[tuple[list, list]]:
+    """Gold and guesses, for each block of `size` labelled records."""
+    dev, gold = records(listed.parent / "dev.tsv"), records(listed.parent / split)
+    if split == "dev.tsv":
+        dev, gold = dev[: len(dev) // 2], dev[len(dev) // 2 :]
+    blocks = (dev[n * size : (n + 1) * size] for n in some(range(BLOCKS[size])))
+    return [(gold, train(listed, block)(gold)) for block in blocks]
+
+
+def span_f1(pairs: list[tuple[list, list]]) -> float:
+    return mean(score_fields(gold, found).span_f1 for gold, found in pairs)
+
+
+def span_calibration(pairs: list[tuple[list, list]]) -> float:
+    spans = [
+        (run.confidence, run[:3] in {right[:3] for right in truth.fields})
+        for gold, found in pairs
+        for truth, guess in zip(gold, found, strict=True)
+        for run in guess.fields
+    ]
+    return calibration_error(*np.array(spans).T)
 
 
 def accuracy(data: Path, split: str) -> Table:
-    folders = sets_in(data)
+    for marker, other in (VALUES, WORDS), ("prototypes-distinctive.txt",) * 2:
+        lists, errors = list(map(list_in, sets_with(data, marker))), []
+        yield ["span F1", *(listed.parent.name for listed in lists), "mean"]
+        for size in BLOCKS:
+            found = [trials(listed, split, size, own) for listed in lists]
+            yield row(f"fewform, {size} labelled" if size else "fewform", map(span_f1, found))
+            errors.append(row(f"calibration error, {size} labelled", map(span_calibration, found)))
+            name = f"CRFsuite, {size} labelled" if size else "looking up the list"
+            yield row(name, (span_f1(trials(listed, split, size, peer)) for listed in lists))
+        others = (span_f1(trials(listed.with_name(other), split, 0, own)) for listed in lists)
+        yield row(f"fewform with `{other}`", others)
+        yield from errors
+        yield []
 
-    def over_blocks(folder: Path, size: int, train: Callable) -> float:
-        dev, gold = records(folder / "dev.tsv"), records(folder / split)
-        if split == "dev.tsv":
-            gold = gold[3 * size :]
-        blocks = (dev[first : first + size] for first in some(range(0, 3 * size, size)))
-        return mean(score_fields(gold, train(block)(gold)).accuracy for block in blocks)
 
-    def with_labels(folder: Path, block: list[Sentence]) -> Callable:
-        return fitted(folder, labeled=block).annotate
-
-    yield ["token accuracy", *(folder.name for folder in folders), "mean"]
-    scores = [score_fields(f / split, fitted(f).annotate(f / split)) for f in folders]
-    yield row("fewform", (found.accuracy for found in scores))
-    yield row("its span F1", (found.span_f1 for found in scores))
-    yield row(
-        "distinctive prototypes",
-        (fitted(f, "prototypes-distinctive.txt").score(f / split) for f in folders),
-    )
-    yield row(
-        "with 20 labelled records", (over_blocks(f, 20, partial(with_labels, f)) for f in folders)
-    )
-    for size in 5, 20:
-        yield row(
-            f"CRFsuite, {size} labelled records", (over_blocks(f, size, crfsuite) for f in folders)
-        )
+def with_encoder(data: Path, split: str) -> Table:
+    lists = [data / "fields" / name / VALUES for name in ("bookings", "restaurants", "wikipedia")]
+    yield ["span F1", *(listed.parent.name for listed in lists), "mean"]
+    for size in 0, 20:
+        for name, train in ("alone", own), ("with the encoder", partial(own, encoder=ENCODER)):
+            found = (span_f1(trials(listed, split, size, train)) for listed in lists)
+            yield row(f"{name}, {size} labelled", found)
 
 
 def untokenised(words: list[str]) -> str:
@@ -110,14 +156,11 @@ def untokenised(words: list[str]) -> str:
 
 def some_fields(data: Path, split: str) -> Table:
     folder = data / "fields/headers"
-    dev, gold = (
-        [
-            replace(r, labels=[k if k in WANTED else "O" for k in r.labels])
-            for r in records(folder / name)
-        ]
-        for name in ("dev.tsv", split)
-    )
-    listed = {name: words_in(folder / "prototypes.txt")[name] for name in WANTED}
+    gold = [
+        replace(r, labels=[k if k in WANTED else "O" for k in r.labels], fields=None)
+        for r in records(folder / split)
+    ]
+    listed = {name: words_in(folder / WORDS)[name] for name in WANTED}
     raw = [untokenised(record.words) for record in text_of(folder).sentences()]
     yield ["headers, four fields", "span F1"]
     for name, text, scored in (
@@ -126,76 +169,32 @@ def some_fields(data: Path, split: str) -> Table:
     ):
         found = FieldExtractor().fit(text, prototypes=listed).annotate(scored)
         yield row(name, [score_fields(gold, found).span_f1])[:-1]
-    if split == "dev.tsv":
-        gold = gold[15:]
-    peers = (crfsuite(dev[first : first + 5]) for first in (0, 5, 10))
-    yield row(
-        "CRFsuite, 5 labelled records", [mean(score_fields(gold, p(gold)).span_f1 for p in peers)]
-    )[:-1]
 
 
 def speed(data: Path, split: str) -> Table:
-    from hmmlearn.hmm import CategoricalHMM
-
-    from fewform.fields import evidence, inference
-    from fewform.fields.fit import Fit
-    from fewform.fields.text import Text
-    from fewform.formats import evidence as evidence_format
-    from fewform.model.inputs import read_corpus
-
-    folder = data / "fields/headers"
-    yield ["headers, one core", "fewform, s", "peer, s", "speed-up"]
+    yield ["one core", "fewform, s", "peer, s", "speed-up"]
     with one_core() as scratch:
-        model, gold = fitted(folder), records(folder / split)
-        corpus = read_corpus(text_of(folder), model.tokenizer)[0]
-        knowledge = evidence_format.load(folder / "prototypes.txt", None, None)[0]
-        fit = Fit(Text(corpus, knowledge, evidence.Steps(), 0), evidence.States(model.labels_, 0))
-        with mock.patch.object(
-            inference, "expected_counts", wraps=inference.expected_counts
-        ) as counting:
-            fit.run(3, 0.0)
-        own = seconds(lambda: inference.expected_counts(*counting.call_args.args), 5)
-        peer = CategoricalHMM(
-            len(model.labels_), n_iter=1, implementation="scaling", random_state=0
-        )
-        peer.fit(corpus.ids[:, None], np.diff(corpus.bounds))
-        passing = seconds(lambda: peer._do_estep(corpus.ids[:, None], np.diff(corpus.bounds)))
-        yield compared("a training pass, against hmmlearn", own, passing)
-
-        tagger, words = (
-            crfsuite(records(folder / "dev.tsv")[:20]),
-            [record.words for record in gold],
-        )
-        labelling = seconds(lambda: tagger(gold))
-        yield compared(
-            "`predict`, against CRFsuite", seconds(lambda: model.predict(words)), labelling
-        )
-        yield compared(
-            "`extract`, against CRFsuite", seconds(lambda: model.extract(words)), labelling
-        )
-
-        english, tokens = [], 0
-        for sentence in text_of(data / "tag/english").sentences():
-            tokens += len(sentence)
-            english += [" ".join(sentence.words) + "\n"] * (tokens <= len(corpus.ids))
-        (scratch / "english").write_text("".join(english), "utf-8")
-        costs = [
-            fewform_cost(
-                "train",
-                kind,
-                text,
-                "--tokenized",
-                "--prototypes",
-                listed / "prototypes.txt",
-                "-o",
-                scratch / "m",
-                runs=3,
+        for name in some(["swahili-news", "ingredients", "headers"]):
+            listed = list_in(folder := data / "fields" / name)
+            labelled, gold = records(folder / "dev.tsv")[:200], records(folder / split)
+            model = FieldExtractor().fit(text_of(folder), prototypes=listed, labeled=labelled)
+            words, crfsuite = [record.words for record in gold], peer(listed, labelled)
+            yield compared(
+                f"`extract` on {name}, against CRFsuite",
+                seconds(partial(model.extract, words)),
+                seconds(partial(crfsuite, gold)),
             )
-            for kind, text, listed in (
-                ("fields", folder / "text.txt", folder),
-                ("tagger", scratch / "english", data / "tag/english"),
+        folder = data / "fields/swahili-news"
+        blocks = (folder / "dev.tsv").read_text("utf-8").split("\n\n")
+        (scratch / "some.tsv").write_text("\n\n".join(blocks[:200]), "utf-8")
+        line = folder / "text.txt", "--tokenized", "-o", scratch / "m", "--prototypes"
+        costs = (
+            fewform_cost("train", kind, *line, *given, runs=3).seconds
+            for kind, *given in (
+                ("fields", folder / VALUES, "--labeled", scratch / "some.tsv"),
+                ("tagger", data / "tag/swahili" / WORDS),
             )
-        ]
+        )
         yield compared(
-            "training command, against the tagger's on as many tokens", *(c.seconds for c in costs)
+            "training command on swahili-news, 200 labelled, against the tagger's", *costs
         )

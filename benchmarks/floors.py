@@ -52,9 +52,10 @@ def tagger(folder: Path, labelled: str | None = None, **settings: object) -> flo
 
 def fields(folder: Path, labelled: int = 0, figure: str = "accuracy", **settings: object) -> float:
     """With the first `labelled` records of the development set."""
+    values = folder / "prototypes-values.txt"
     model = FieldExtractor(**settings).fit(
         tokenized(folder / "text.txt"),
-        prototypes=folder / "prototypes.txt",
+        prototypes=values if values.exists() else folder / "prototypes.txt",
         labeled=list(TextFile(folder / "dev.tsv").sentences())[:labelled] or None,
     )
     return getattr(score_fields(folder / "test.tsv", model.annotate(folder / "test.tsv")), figure)
@@ -103,7 +104,11 @@ CHECKS = [
     Check("fields", "fields/citations", 76.8, fields),
     Check("fields", "fields/headers", 91.9, fields),
     Check("fields, span F1", "fields/addresses", 70.2, field_spans),
-    Check("fields with labels, span F1", "fields/citations", 84.3, labelled_field_spans),
+    Check("fields, span F1", "fields/bookings", 67.0, field_spans),
+    Check("fields, span F1", "fields/ssh-log", 98.6, field_spans),
+    Check("fields, span F1", "fields/swahili-news", 69.0, field_spans),
+    Check("fields with labels, span F1", "fields/citations", 85.8, labelled_field_spans),
+    Check("fields with labels, span F1", "fields/ingredients", 84.8, labelled_field_spans),
     Check("fields by mrf", "fields/citations", 75.5, partial(fields, method="mrf")),
     Check("segmenter", "segment/turkish", 84.2, segmenter),
     Check("segmenter", "segment/tsez", 83.4, segmenter),

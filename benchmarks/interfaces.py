@@ -125,7 +125,7 @@ def kernels(data: Path, split: str) -> Table:
     """Each kernel's calls in a real job are timed. Its work is what its recurrence needs."""
     from fewform.bilingual import hmm
     from fewform.chain import kernels as chain
-    from fewform.fields import inference as fields
+    from fewform.chain import spans
     from fewform.parse import kernels as parse
     from fewform.segment import lattice
 
@@ -145,9 +145,9 @@ def kernels(data: Path, split: str) -> Table:
             lambda: tagger.predict(text),
         ),
         "learning fields": (
-            fields,
-            "forward_backward",
-            lambda *a: len(a[4].words) * len(a[-1]) * (3 * len(a[-1]) + 30),
+            spans,
+            "_forward_backward",
+            lambda _, roles, moves, *rest: len(roles) * len(moves) * (3 * len(moves) + 15),
             lambda: fewform.FieldExtractor().fit(records, prototypes=headers / "prototypes.txt"),
         ),
         "learning morphs": (

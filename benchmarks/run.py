@@ -26,6 +26,7 @@ TABLES = {
     "tagger-base-paper": "papers.unnamed_tags",
     "fields": "extraction.accuracy",
     "fields-some": "extraction.some_fields",
+    "fields-encoder": "extraction.with_encoder",
     "fields-speed": "extraction.speed",
     "fields-paper": "papers.fields",
     "segmenter": "segmentation.accuracy",
