@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from common import OPTIONS, Table, cost, fewform_cost, one_core, seconds, some
+from common import OPTIONS, Table, cost, fewform_cost, one_core, some
 
 from fewform import Parser, score_trees
 from fewform.data.trees import Tree
@@ -95,21 +95,23 @@ def paper_models(data: Path, split: str) -> Table:
     folder = data / "parse/gum"
     training = trees(folder / "train.mrg")
     gold = trees(folder / ("test-40.mrg" if split.startswith("test") else "dev.mrg"))
-    yield ["gum", "F1", "rule weights", "training, s"]
+    yield ["gum", "F1", "rule weights"]
+    inherit, as_printed = {"method": "inherit"}, {"method": "inherit", "draws": "symbol"}
     for name, settings in (
         ("PCFG", {"method": "pcfg"}),
         ("PCFG-LA, L = 2", {"method": "latent", "values": 2}),
+        ("PCFG-LA, L = 4", {"method": "latent", "values": 4}),
         ("PCFG-LA, L = 8", {"method": "latent"}),
-        ("INHERIT, L = 8", {"method": "inherit"}),
-        ("INHERIT, to the head or neither", {"method": "inherit", "patterns": "head,neither"}),
-        ("INHERIT, L = 20", {"method": "inherit", "values": 20}),
-        ("INHERIT, three features", {"method": "inherit", "grammars": 3}),
+        ("INHERIT, L = 16", inherit),
+        ("INHERIT, L = 8", inherit | {"values": 8}),
+        ("INHERIT, to the head or neither", inherit | {"patterns": "head,neither"}),
+        ("INHERIT, three features of L = 8", inherit | {"values": 8, "grammars": 3}),
+        ("`draws=symbol`, L = 16", as_printed),
+        ("`draws=symbol`, three features of L = 8", as_printed | {"values": 8, "grammars": 3}),
     ):
-        with one_core():
-            parser = Parser(**settings)
-            spent = seconds(lambda: parser.fit(training), 1)  # noqa: B023
-        yield [name, f"{100 * parser.score(gold):.1f}", f"{parser.parameters():,}", f"{spent:.0f}"]
+        parser = Parser(**settings).fit(training)
+        yield [name, f"{100 * parser.score(gold):.1f}", f"{parser.parameters():,}"]
     yield []
     yield ["NN and NNS as one tag", "noun types whose value gives their number"]
-    for name, method in ("INHERIT", "inherit"), ("PCFG-LA", "latent"):
-        yield [f"{name}, L = 8", f"{100 * number_in_one_tag(training, method=method):.1f}"]
+    for name, method in ("INHERIT, L = 16", "inherit"), ("PCFG-LA, L = 8", "latent"):
+        yield [name, f"{100 * number_in_one_tag(training, method=method):.1f}"]

@@ -1,7 +1,6 @@
 """Trees in and out, the parser, and inside-outside against enumeration."""
 
 import json
-from collections import deque
 from dataclasses import replace
 from itertools import product
 
@@ -24,6 +23,7 @@ from fewform.parse.lexicon import Entries, Lexicon
 from fewform.parse.splitting import Batch, Counts, Treebank
 from fewform.parse.treebank import derive
 from fewform.parse.words import Words
+from fewform.runtime.matrices import one_hot
 
 TREES, TEST = list(toys.trees(220)), list(toys.trees(50, seed=1))
 AMBIGUOUS = [
@@ -133,8 +133,8 @@ def table_of(grammar, rule):
     """Parent × left × right."""
     if isinstance(grammar, FullGrammar):
         return grammar.layout.table(grammar.weights, rule)
-    same, (_, left, right, _) = np.eye(grammar.drawn.shape[1]), grammar.rules[rule]
-    drawn = [np.tile(grammar.drawn[symbol], (len(same), 1)) for symbol in (left, right)]
+    same = np.eye(grammar.drawn.shape[1])
+    drawn = [np.tile(grammar.drawn[row], (len(same), 1)) for row in grammar.draws[rule]]
     kinds = (same, drawn[1]), (drawn[0], same), (same, same), drawn
     tables = [np.einsum("a,ab,ac->abc", grammar.by_value[rule], *kind) for kind in kinds]
     return np.tensordot(grammar.patterns[rule], tables, 1)
@@ -144,7 +144,9 @@ def table_of(grammar, rule):
 @pytest.mark.parametrize("method", ["pcfg", "latent", "inherit", "split-merge"])
 @pytest.mark.parametrize("values", [2, 9])
 def test_inside_outside_matches_enumeration(method, values):
-    model = Parser(method=method, values=values, iterations=1, cycles=2).fit(AMBIGUOUS).fitted
+    # Repeated, INHERIT's rules are common enough to have tables of their own.
+    trees = AMBIGUOUS * (3 if method == "inherit" else 1)
+    model = Parser(method=method, values=values, iterations=1, cycles=2).fit(trees).fitted
     model = replace(model, spans="nothing")
     chart = model.chart([["a", "a", "b"]], np.full(3, -1))
     forest, rules = chart.forest, model.skeleton.rules
@@ -191,18 +193,21 @@ def test_plain_em_never_lowers_the_likelihood():
         found.scales[batch.forest.roots].sum() for _, found in counts.improve(treebank, [batch], 25)
     ]
     settings = Parser(values=3, iterations=50, split_share=1.0)
-    # INHERIT's second half, once annealing has ended, is plain EM.
-    inherited = [value for _, value in paper.train(treebank, batch, settings, random)][26:]
+    # INHERIT's second half, once splitting has ended, is plain EM.
+    run = paper.steps(paper.Estimator(treebank, settings, 1.0), batch, settings, random)
+    inherited = [value for _, value in run][26:]
     for values in full, inherited:
         assert np.diff(values).min() > -0.01
         assert values[-1] > values[0]
 
 
-def test_inherit_finds_agreement_in_number():
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("more", [{}, {"patterns": "head,both"}, {"draws": "symbol"}])
+def test_inherit_finds_agreement_in_number(more, seed):
     treebank = treebank_of(TREES, smooths=True)
-    settings = Parser(values=2, iterations=80, split_share=1.0, patterns="head,both")
-    batch, random = Batch(treebank, treebank.trees), np.random.default_rng(0)
-    ((grammar, _),) = deque(paper.train(treebank, batch, settings, random), 1)
+    settings = Parser(values=2, iterations=80, split_share=1.0, **more)
+    batch, random = Batch(treebank, treebank.trees), np.random.default_rng(seed)
+    grammar = paper.train(treebank, batch, settings, random)
     tokens = [word for tree in TREES for word in tree.words]
     value = dict(
         zip(tokens, grammar.word_counts[treebank.token_entries].argmax(axis=1), strict=True)
@@ -215,6 +220,38 @@ def test_inherit_finds_agreement_in_number():
         == value["cats"]
         == value["see"]
     )
+
+
+def test_by_default_inherit_prefers_a_verb_that_agrees():
+    model = Parser(method="inherit").fit(TREES).fitted
+
+    def log_chance(noun, verb):
+        chart = model.chart([["the", noun, verb, "the", "cow", "."]], np.full(6, -1))
+        (grammar,), forest = model.grammars, chart.forest._replace(leaf_biases=0)
+        lexicon = Lexicon(model.entries, grammar.word_counts, grammar.sizes, True)
+        leaves = lexicon.lifts(chart.groups, forest.leaf_tags)
+        return grammar.inside_outside(forest, leaves).scales[forest.roots[0]]
+
+    for noun, verb in product(["dog", "cat", "bird"], ["see", "like", "hear"]):
+        agreeing = log_chance(noun, verb + "s"), log_chance(noun + "s", verb)
+        assert min(agreeing) > max(log_chance(noun, verb), log_chance(noun + "s", verb + "s"))
+
+
+def test_only_common_rules_draw_values_in_their_own_way():
+    treebank = treebank_of([*TREES, *read("(S (NP (NN dog)) (IN in) (. .))")], smooths=True)
+    skeleton, batch = treebank.skeleton, Batch(treebank, treebank.trees)
+    by_rule, by_symbol = (
+        paper.train(treebank, batch, Parser(draws=draws, iterations=3), np.random.default_rng(0))
+        for draws in ("rule", "symbol")
+    )
+    children, is_rare = skeleton.rules[:, 1:3], skeleton.counts == 1
+    assert is_rare.any()
+    assert (by_symbol.draws == children).all()
+    assert (by_rule.draws[is_rare] == children[is_rare]).all()
+    own = by_rule.draws[~is_rare][children[~is_rare] > 0]
+    assert sorted(own) == list(range(len(skeleton.names), len(by_rule.drawn)))
+    totals = one_hot(skeleton.rules[:, 0]).T @ by_rule.by_value
+    assert np.allclose(totals[1 : skeleton.phrases], 1, atol=1e-4)
 
 
 def test_the_scorers_gradient_matches_finite_differences():

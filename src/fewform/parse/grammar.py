@@ -13,7 +13,7 @@ from fewform.model import store
 from fewform.parse import kernels
 from fewform.parse.forest import Forest, Pass
 from fewform.parse.tables import MOST_VALUES, Layout, padded_width
-from fewform.parse.treebank import Skeleton
+from fewform.parse.treebank import NOTHING, Skeleton
 from fewform.runtime.lanes import zeros
 
 _NO_COUNTS = zeros(0)
@@ -62,18 +62,22 @@ class FullGrammar:
 class InheritGrammar(store.Uncached):
     """A child has its parent's value or, if it does not inherit, draws its own."""
 
-    rules: Ids
+    skeleton: Skeleton
     by_value: Floats
     """Rules × values: P(rule | the parent's value)."""
     patterns: Floats
     """Rules × 4: the chances of passing the value to the left, the right, both and neither."""
     drawn: Floats
-    """Symbols × values: P_ann."""
+    """P_ann: a row of values for each symbol, and then those that rules have for their children."""
     word_counts: Floats
 
     @cached_property
+    def draws(self) -> Ids:
+        return draw_rows(self.skeleton, len(self.drawn))
+
+    @cached_property
     def sizes(self) -> Ids:
-        return np.full(len(self.drawn), self.drawn.shape[1], np.int32)
+        return np.full(len(self.skeleton.names), self.drawn.shape[1], np.int32)
 
     def parameters(self) -> int:
         """A rule that is the same for all values has one weight."""
@@ -90,7 +94,7 @@ class InheritGrammar(store.Uncached):
         )
         counts = counts or self.no_counts()
         kernels.inherit(
-            forest.edges, forest.biases, forest.roots, self.rules, tables, *found, counts
+            forest.edges, forest.biases, forest.roots, self.draws, tables, *found, counts
         )
         return found
 
@@ -106,6 +110,18 @@ class InheritGrammar(store.Uncached):
 Grammar = FullGrammar | InheritGrammar
 
 
+def draw_rows(skeleton: Skeleton, rows: int) -> Ids:
+    """Rules × 2: the row of P_ann from which each child draws its value.
+
+    It is the row of the child's symbol, but for the commonest rules, which share out the rest.
+    """
+    draws, symbols = skeleton.rules[:, 1:3].flatten(), len(skeleton.names)
+    ranked = np.argsort(-skeleton.counts.repeat(2), kind="stable")
+    with_own_row = ranked[draws[ranked] != NOTHING][: rows - symbols]
+    draws[with_own_row] = symbols + np.arange(len(with_own_row))
+    return draws.reshape(-1, 2)
+
+
 def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries: int) -> Grammar:
     symbols, rules = len(skeleton.names), skeleton.rules
     if "sizes" in arrays:
@@ -116,13 +132,14 @@ def grammar_from(arrays: Mapping[str, NDArray[Any]], skeleton: Skeleton, entries
             store.fits(word_counts, np.float32, entries, layout.width),
         )
         return FullGrammar(layout, weights, word_counts)
-    grammar = InheritGrammar(rules, **arrays)
-    values = grammar.drawn.shape[1]
+    grammar = InheritGrammar(skeleton, **arrays)
+    rows, values = grammar.drawn.shape
     store.require(
         0 < values <= MOST_VALUES,
         store.fits(grammar.by_value, np.float32, len(rules), values),
         store.fits(grammar.patterns, np.float32, len(rules), 4),
-        store.fits(grammar.drawn, np.float32, symbols, values),
+        rows >= symbols,
+        store.fits(grammar.drawn, np.float32, rows, values),
         store.fits(grammar.word_counts, np.float32, entries, padded_width(values)),
     )
     return grammar

@@ -231,7 +231,7 @@ def inherit(
     edges: Ids,
     biases: Floats,
     roots: Ids,
-    rules: Ids,
+    draws: Ids,
     tables: tuple[Floats, Floats, Floats],
     insides: Floats,
     outsides: Floats,
@@ -239,7 +239,7 @@ def inherit(
     factors: Floats,
     counts: tuple[Floats, Floats, Floats],
 ) -> None:
-    """The tables are P(rule | a), P(pattern | rule) and P_ann(value | symbol). L a rule.
+    """The tables are P(rule | a), P(pattern | rule) and P_ann, whose rows `draws` has. L a rule.
 
     The patterns pass the value to the left child, the right, both or neither. With l and r the
     children's insides, and l̄ = P_ann · l for a child that draws its own value:
@@ -260,8 +260,8 @@ def inherit(
                 continue
             own_left = own_right = np.float32(0)
             for a in range(values):
-                own_left += drawn[rules[rule, 1], a] * insides[left, a]
-                own_right += drawn[rules[rule, 2], a] * insides[right, a]
+                own_left += drawn[draws[rule, 0], a] * insides[left, a]
+                own_right += drawn[draws[rule, 1], a] * insides[right, a]
             for a in range(values):
                 kept = patterns[rule, 0] * own_right + patterns[rule, 2] * insides[right, a]
                 lost = patterns[rule, 1] * insides[right, a] + patterns[rule, 3] * own_right
@@ -287,8 +287,8 @@ def inherit(
             continue
         own_left = own_right = to_left = to_right = np.float32(0)
         for a in range(values):
-            own_left += drawn[rules[rule, 1], a] * insides[left, a]
-            own_right += drawn[rules[rule, 2], a] * insides[right, a]
+            own_left += drawn[draws[rule, 0], a] * insides[left, a]
+            own_right += drawn[draws[rule, 1], a] * insides[right, a]
         for a in range(values):
             pull = factor * outsides[parent, a] * by_value[rule, a]
             pull *= pull > _FLOOR * _FLOOR
@@ -308,8 +308,8 @@ def inherit(
             counts[1][rule, 2] += both
             counts[1][rule, 3] += neither
         for a in range(values):
-            outsides[left, a] += to_left * drawn[rules[rule, 1], a]
-            outsides[right, a] += to_right * drawn[rules[rule, 2], a]
-            counts[2][rules[rule, 1], a] += to_left * drawn[rules[rule, 1], a] * insides[left, a]
-            counts[2][rules[rule, 2], a] += to_right * drawn[rules[rule, 2], a] * insides[right, a]
+            outsides[left, a] += to_left * drawn[draws[rule, 0], a]
+            outsides[right, a] += to_right * drawn[draws[rule, 1], a]
+            counts[2][draws[rule, 0], a] += to_left * drawn[draws[rule, 0], a] * insides[left, a]
+            counts[2][draws[rule, 1], a] += to_right * drawn[draws[rule, 1], a] * insides[right, a]
         factors[edge] = mass

@@ -24,10 +24,12 @@ class ParserSettings(Settings):
     """With 2, a label also names its parent."""
     smoothing: bool = setting(True, method=_WITH_VALUES)
 
-    values: int = setting(8, least=1, most=64, method=["latent", "inherit"])
-    """L, the number of values that a feature has."""
+    values: int | None = setting(None, least=1, most=64, method=["latent", "inherit"])
+    """L, the number of values that a feature has: by default 8 for "latent", 16 for "inherit"."""
     iterations: int = setting(40, method=["latent", "inherit"])
     patterns: str = setting(",".join(PATTERNS), method=["inherit"])
     """To which children "inherit" may pass its feature."""
+    draws: str = setting("rule", choices=("rule", "symbol"), method=["inherit"])
+    """What the value of a child that does not inherit depends on. The paper has "symbol"."""
     split_share: float = setting(0.6, most=1, method=["inherit"])
     """The share of symbols whose rules "inherit" lets depend on the feature."""

@@ -43,6 +43,8 @@ _FINAL_PASSES = 2
 _WORDS_FOR_THREE_CYCLES = 1200
 # F1 on so few trees is noisy, so a cycle is undone only if it loses more than this.
 _HARM = 0.003
+# PCFG-LA's values by default. Twice as many would cost eight times the weights.
+_LATENT_VALUES = 8
 # Each cycle may double a symbol's values.
 _MOST_CYCLES = MOST_VALUES.bit_length() - 1
 
@@ -162,7 +164,7 @@ def _finish(counts: Counts, seed: tuple[int, ...], treebank: Treebank) -> Counts
 def _by_em(settings: ParserSettings, number: int, treebank: Treebank) -> Grammar:
     random, batch = np.random.default_rng((settings.seed, number)), Batch(treebank, treebank.trees)
     if settings.method == "inherit":
-        return deque(paper.train(treebank, batch, settings, random), 1)[0][0]
-    counts = Counts.plain(treebank).split(treebank, settings.values, random)
+        return paper.train(treebank, batch, settings, random)
+    counts = Counts.plain(treebank).split(treebank, settings.values or _LATENT_VALUES, random)
     deque(counts.improve(treebank, [batch], settings.iterations), 0)
     return as_saved(counts.grammar(treebank))

@@ -96,9 +96,8 @@ def _first_symbols(model: ParseModel, grammar: Grammar) -> Sparse:
             own = grammar.layout.table(grammar.weights, rule).sum(axis=1 if is_unary else 2)
         else:
             passed = grammar.patterns[rule, 2] + grammar.patterns[rule, int(is_unary)]
-            own = (
-                passed * np.eye(grammar.drawn.shape[1]) + (1 - passed) * grammar.drawn[firsts[rule]]
-            )
+            drawn = grammar.drawn[grammar.draws[rule, int(is_unary)]]
+            own = passed * np.eye(len(drawn)) + (1 - passed) * drawn
             own *= grammar.by_value[rule, :, None]
         tables[rule, : own.shape[0], : own.shape[1]] = own
     rule_of, values, children = np.nonzero(tables > _LEAST_CHANCE)
