@@ -14,7 +14,7 @@ import fewform as library
 from fewform import BilingualTagger, InputError, Tagger, align, score_links
 from fewform.bilingual import hmm
 from fewform.bilingual.pairs import read_sides
-from fewform.bilingual.paper import mrf
+from fewform.bilingual.paper.field import Field, Part
 from fewform.bilingual.paper.gibbs import Weights
 from fewform.bilingual.projection import Ties
 from fewform.bilingual.settings import SYMMETRISATIONS
@@ -177,6 +177,33 @@ def test_both_settings_work_with_each_method(settings):
     assert [s.labels for s in model.parallel_tags()[0]] == [[t for _, t in s] for s in SOURCE]
 
 
+@pytest.mark.parametrize("objective", ["contrastive", "likelihood"])
+def test_the_papers_model_carries_a_dictionary_over_to_words_spelt_alike(objective):
+    listed = {
+        "source_dictionary": dictionary(SOURCE, 20),
+        "target_dictionary": dictionary(TAGGED, 20),
+    }
+    model = BilingualTagger(method="mrf", objective=objective).fit(WORDS, TARGET, **listed)
+    assert model.score(None, TEST) > 0.97
+    assert toy.accuracy(model.source_tagger_) > 0.97
+
+
+@pytest.mark.parametrize("names", [("A", "B"), ("x", "y")])
+def test_in_the_papers_model_a_translation_settles_what_a_dictionary_leaves_open(names):
+    """Words come in no order and spelling says nothing, so only their links can tell."""
+    draw, words = np.random.default_rng(0), [*"abcdefghijkl"]
+    target = draw.choice(words, (300, 4)).tolist()
+    source = [[word * 2 for word in sentence] for sentence in target]
+    model = BilingualTagger(method="mrf").fit(
+        source,
+        target,
+        links=[[(i, i) for i in range(4)]] * len(target),
+        source_dictionary={word * 2: [names[i % 2]] for i, word in enumerate(words)},
+        target_dictionary=dict.fromkeys(words, ("A", "B")) | {"a": ["A"], "b": ["B"]},
+    )
+    assert model.predict([words]) == [["A", "B"] * 6]
+
+
 def test_an_hmm_learns_from_a_dictionary():
     entries = {word: [*tags, "NOUN"] for word, tags in dictionary(SOURCE).items()}
     assert toy.accuracy(Tagger(method="hmm").fit(WORDS, dictionary=entries)) > 0.85
@@ -191,9 +218,9 @@ def test_crossing_links_can_be_dropped():
 def test_the_papers_sampler_matches_enumeration_when_links_cross(reorders):
     sides = read_sides([[["a", "b", "c"]], [["x", "y", "z"]]], "", True)
     pairs = [(0, 2), (1, 0), (2, 1), (2, 2)]
-    parts = [mrf.Part.untagged(side, Evidence.of(Knowledge(), side.corpus, 2)) for side in sides]
+    parts = [Part.untagged(side, Evidence.of(Knowledge(), side.corpus, 2)) for side in sides]
     field, draw = (
-        mrf.Field(parts, [Ties.of(Links.of([pairs]), *sides)], 0),
+        Field(parts, [Ties.of(Links.of([pairs]), *sides)], 0),
         np.random.default_rng(0),
     )
     nodes, transitions, links = draw.normal(size=(6, 2)), *draw.normal(0, 0.6, (2, 6, 6))
@@ -207,7 +234,7 @@ def test_the_papers_sampler_matches_enumeration_when_links_cross(reorders):
         for step in (*pairwise([2, *labels[one], 2]), *pairwise([5, *labels[3:][two], 5])):
             counts[1][step] += 1
         for i, j in pairs:
-            counts[2][labels[i], labels[3 + j]] += 1
+            counts[2][labels[one[i]], labels[3 + two[j]]] += 1
         weight = np.exp(
             sum((c * w).sum() for c, w in zip(counts, (nodes, *weights[1:]), strict=True))
         )

@@ -21,5 +21,5 @@ class BilingualSettings(Settings):
     objective: str = setting("contrastive", choices=("contrastive", "likelihood"), method=["mrf"])
     iterations: int = setting(60, least=1, method=["mrf"])
     rate: float = setting(0.2, most=100, method=["mrf"])
-    variance: float = setting(10.0, least=1e-6, method=["mrf"])
+    variance: float = setting(3.0, least=1e-6, method=["mrf"])
     """Of the Gaussian prior on each weight."""

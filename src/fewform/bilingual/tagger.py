@@ -169,15 +169,16 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         theirs: Knowledge,
     ) -> None:
         from fewform.bilingual.paper import mrf
+        from fewform.bilingual.paper.field import Part
         from fewform.tag.state import TrainingState
 
         if tagged or not knowledge.labels():
             labels = sorted({label for one in tagged for label in one.labels} or theirs.labels())
             knowledge = replace(knowledge, votes=Votes(labels=labels, link_rates=[1] * len(labels)))
         check_knowledge(knowledge, target.corpus, self.tokenizer.words)
-        parts = list(map(mrf.Part.tagged, tagged))
-        parts = parts or [mrf.Part.untagged(source, Evidence.of(theirs, source.corpus))]
-        parts.append(mrf.Part.untagged(target, Evidence.of(knowledge, target.corpus)))
+        parts = list(map(Part.tagged, tagged))
+        parts = parts or [Part.untagged(source, Evidence.of(theirs, source.corpus))]
+        parts.append(Part.untagged(target, Evidence.of(knowledge, target.corpus)))
         (source_model, source_tags), *_, (model, tags) = mrf.train(parts, ties, self)
         assert model
         self.model_, self._source, self._text = (

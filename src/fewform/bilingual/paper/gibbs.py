@@ -22,7 +22,7 @@ class Graph(NamedTuple):
     """Row r allows the labels `options[option_bounds[r]:option_bounds[r + 1]]`."""
     link_bounds: Longs
     links: Ids
-    """Likewise the tokens that each token is linked to."""
+    """Likewise the places that each place is linked to. A swap moves tokens, and no links."""
 
 
 class State(NamedTuple):
@@ -48,13 +48,25 @@ def _swap(order: Ids, first: int, place: int) -> None:
 
 
 @inlined
-def _swap_gain(labels: Ids, transitions: Doubles, first: int, place: int) -> float:
+def _link_score(graph: Graph, weights: Weights, state: State, place: int, label: int) -> float:
+    """What the links of a place add if `label` stands there."""
+    score = 0.0
+    for link in range(graph.link_bounds[place], graph.link_bounds[place + 1]):
+        score += weights.links[state.labels[state.order[graph.links[link]]], label]
+    return score
+
+
+@inlined
+def _swap_gain(graph: Graph, weights: Weights, state: State, place: int) -> float:
     """What swapping the tokens before and at `place`, in an unswapped sentence, adds."""
-    if place == first:
-        return 0.0
+    labels, transitions = state.labels, weights.transitions
     a, b, c, d = labels[place - 2], labels[place - 1], labels[place], labels[place + 1]
-    swapped = transitions[a, c] + transitions[c, b] + transitions[b, d]
-    return float(swapped - transitions[a, b] - transitions[b, c] - transitions[c, d])
+    gain = transitions[a, c] + transitions[c, b] + transitions[b, d]
+    gain -= transitions[a, b] + transitions[b, c] + transitions[c, d]
+    for own, old, new in (place - 1, b, c), (place, c, b):
+        gain += _link_score(graph, weights, state, own, new)
+        gain -= _link_score(graph, weights, state, own, old)
+    return float(gain)
 
 
 @inlined
@@ -93,8 +105,9 @@ def sweep(
         first, end = sentences[sentence, 0], sentences[sentence, 1]
         if reorders:
             _swap(order, first, swaps[sentence])
-            for place in range(first, end):
-                scores[place - first] = _swap_gain(labels, weights.transitions, first, place)
+            scores[0] = 0.0
+            for place in range(first + 1, end):
+                scores[place - first] = _swap_gain(graph, weights, state, place)
             swaps[sentence] = first + _draw(scores, end - first, draws[end])
             _swap(order, first, swaps[sentence])
         for place in range(first, end):
@@ -108,8 +121,7 @@ def sweep(
             for i in range(count):
                 label = options[start + i]
                 score = weights.transitions[before, label] + weights.transitions[label, after]
-                for link in range(link_bounds[token], link_bounds[token + 1]):
-                    score += weights.links[labels[links[link]], label]
+                score += _link_score(graph, weights, state, place, label)
                 scores[i] = score + weights.nodes[start + i]
             labels[token] = options[start + _draw(scores, count, draws[token])]
             for i in range(count):
@@ -118,4 +130,4 @@ def sweep(
         for place in range(sentences[sentence, 0], sentences[sentence, 1] + 1):
             counts.transitions[labels[order[place - 1]], labels[order[place]]] += 1
             for link in range(link_bounds[place], link_bounds[place + 1]):
-                counts.links[labels[place], labels[links[link]]] += 1
+                counts.links[labels[order[place]], labels[order[links[link]]]] += 1
