@@ -1,4 +1,4 @@
-"""The segmenter beside Morfessor and SentencePiece."""
+"""The segmenter beside Morfessor, FlatCat and SentencePiece."""
 
 import io
 import random
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
+import flatcat
 import morfessor
 import sentencepiece
 import tune_segmenter
@@ -18,7 +19,9 @@ from fewform.formats.counts import counted_words
 from fewform.formats.morphs import segmented
 from fewform.integrations.tokenizers import to_tokenizer
 
-morfessor.utils.show_progress_bar = False
+morfessor.utils.show_progress_bar = flatcat.utils.show_progress_bar = False
+# How many different neighbours make an affix likely. FlatCat's command has no default for it.
+PERPLEXITY_THRESHOLDS = 5, 10, 30
 Split = Callable[[list[str]], list[list[str]]]
 
 
@@ -45,6 +48,16 @@ def morfessor_on(words: list[str]) -> Split:
     model.load_data([(1, word) for word in words])
     model.train_batch()
     return lambda given: [model.viterbi_segment(word)[0] for word in given]
+
+
+def flatcat_from(analyses: list[list[str]], threshold: float) -> Split:
+    """It starts from Morfessor's analyses, and trains as its command does."""
+    usage = flatcat.MorphUsageProperties(ppl_threshold=threshold)
+    model = flatcat.FlatcatModel(usage, forcesplit=["-"], ml_emissions_epoch=0)
+    model.add_corpus_data((1, tuple(morphs)) for morphs in analyses)
+    model.initialize_hmm()
+    model.train_batch(max_epochs=4, max_resegment_iterations=2)
+    return lambda given: [list(model.viterbi_segment(word)[0]) for word in given]
 
 
 def f1(gold: Path, split: Split) -> float:
@@ -106,6 +119,16 @@ def accuracy(data: Path, split: str) -> Table:
         yield row(name, (f1(folder / split, train(words_in(folder / split))) for folder in folders))
 
 
+def morfessors(folder: Path, split: str) -> tuple[float, float]:
+    """The F1 of Morfessor Baseline, and of FlatCat with its best threshold on the dev words."""
+    words = list(counts_in(folder / "words.txt"))
+    baseline = morfessor_on(words)
+    analyses = baseline(words)
+    tried = (flatcat_from(analyses, threshold) for threshold in some(PERPLEXITY_THRESHOLDS))
+    best = max(tried, key=lambda own: f1(folder / "dev.tsv", own))
+    return f1(folder / split, baseline), f1(folder / split, best)
+
+
 def paper_settings(data: Path, split: str) -> Table:
     folders = [data / "segment" / name for name in ("hebrew", "arabic")]
     yield ["--method loglinear", "hebrew", "arabic", "mean"]
@@ -127,6 +150,9 @@ def paper_settings(data: Path, split: str) -> Table:
             for f in folders
         )
         yield row(name, (model.score(f / split) for model, f in zip(models, folders, strict=True)))
+    baseline, categories = zip(*(morfessors(folder, split) for folder in folders), strict=True)
+    yield row("Morfessor Baseline", baseline)
+    yield row("Morfessor FlatCat", categories)
 
 
 def speed(data: Path, split: str) -> Table:

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -194,48 +195,50 @@ class Guessing:
         ]
 
 
-def paper_settings(data: Path, split: str) -> Table:
-    first = targets(data, split)[0]
-    novels = [replace(first, name=name) for name in ("en", "bg", "sr", "sl")]
-    yield ["one language", *(language.name for language in novels), "mean"]
+def with_and_without_translation(found: list[Language], size: int | None) -> Table:
+    """The target's accuracy, with dictionaries of the `size` commonest words or of all."""
+
+    def alone(method: str) -> Callable[[Language], Tagger]:
+        return lambda t: Tagger(method=method).fit(t.words(), dictionary=t.dictionary(size))
+
+    def bilingual(**settings: object) -> Callable[[Language], BilingualTagger]:
+        return lambda t: from_dictionaries(t.english, t, size, method="mrf", **settings)
+
+    title = f"dictionaries of {size} words" if size else "whole dictionaries"
+    yield [title, *(target.name for target in found), "mean"]
     for name, train in (
-        ("supervised HMM", lambda n: Tagger(method="hmm").fit(n.words()[:1], labeled=n.tagged())),
-        ("supervised MRF", lambda n: Tagger(method="mrf").fit(n.words()[:1], labeled=n.tagged())),
-        ("dictionary, random", lambda n: Guessing(n.dictionary())),
-        (
-            "dictionary, HMM",
-            lambda n: Tagger(method="hmm").fit(n.words(), dictionary=n.dictionary()),
-        ),
-        (
-            "dictionary, MRF",
-            lambda n: Tagger(method="mrf").fit(n.words(), dictionary=n.dictionary()),
-        ),
+        *([] if size else [("a listed tag at random", lambda t: Guessing(t.dictionary()))]),
+        ("HMM, one language", alone("hmm")),
+        ("MRF, one language", alone("mrf")),
+        ("bilingual MRF", bilingual()),
+        ("by likelihood", bilingual(objective="likelihood")),
+        ("without crossing links", bilingual(crossing=False)),
     ):
-        yield row(name, (language.accuracy(train(language)) for language in novels))
-    pairs = list(combinations(novels, 2))
-    yield []
-    yield ["bilingual MRF, dictionaries", *(f"{a.name} / {b.name}" for a, b in pairs)]
-    for objective in "contrastive", "likelihood":
-        models = (
-            (a, b, from_dictionaries(a, b, method="mrf", objective=objective)) for a, b in pairs
-        )
-        yield [
-            objective,
-            *(
-                f"{100 * a.accuracy(m.source_tagger_):.1f} / {100 * b.accuracy(m):.1f}"
-                for a, b, m in models
-            ),
-        ]
-    found = targets(data, split)[3:]
-    yield []
-    yield ["bilingual MRF on pud", *(target.name for target in found), "mean"]
-    for crossing, name in (True, "with crossing links"), (False, "without"):
+        yield row(name, (target.accuracy(train(target)) for target in found))
+
+
+def paper_settings(data: Path, split: str) -> Table:
+    found = targets(data, split)
+    for size in None, 100:
+        yield from with_and_without_translation(found, size)
+        yield []
+    yield ["with tags", *(target.name for target in found), "mean"]
+    for name, crossing in ("source tagged", True), ("without crossing links", False):
         how = {"method": "mrf", "crossing": crossing}
-        yield row(
-            f"dictionaries, {name}",
-            (t.accuracy(from_dictionaries(t.english, t, **how)) for t in found),
-        )
-        yield row(f"source tagged, {name}", (t.accuracy(from_tags(t, settings=how)) for t in found))
+        yield row(name, (t.accuracy(from_tags(t, settings=how)) for t in found))
+    for method in "hmm", "mrf":
+        models = (Tagger(method=method).fit(t.words()[:1], labeled=t.tagged()) for t in found)
+        yield row(f"supervised {method.upper()}", map(Language.accuracy, found, models))
+    novels = [replace(found[0], name=name) for name in ("en", "bg", "sr", "sl")]
+    pairs = some(combinations(novels, 2))
+    yield []
+    yield ["1984, whole dictionaries", *(f"{a.name} / {b.name}" for a, b in pairs)]
+    cells = []
+    for source, target in pairs:
+        model = from_dictionaries(source, target, method="mrf")
+        shares = source.accuracy(model.source_tagger_), target.accuracy(model)
+        cells.append(" / ".join(f"{100 * share:.1f}" for share in shares))
+    yield ["bilingual MRF", *cells]
 
 
 def speed(data: Path, split: str) -> Table:

@@ -19,6 +19,7 @@ import numpy as np
 
 from fewform.data.arrays import Doubles, Flags, Floats, Ids, Longs
 from fewform.data.morphs import KINDS, Cuts
+from fewform.nn.adagrad import AdaGrad
 from fewform.runtime import progress
 from fewform.runtime.hashing import KeyTable
 from fewform.runtime.jit import inlined, kernel
@@ -35,6 +36,9 @@ _LAST_TEMPERATURE = 0.1
 _LONGEST_FREE_WORD = 16
 # A segmentation so many nats below the best is never drawn, which spares its exponential.
 _HOPELESS = 20
+# No step is longer than this over the iterations. A common morph's slope is in the hundreds, and
+# steps in proportion to it swing whole classes of words from one analysis to another.
+_REACH = 15
 
 
 @cache
@@ -189,14 +193,16 @@ def train(
     """For each gap, the share of the annealed segmentations that cut it."""
     sampler = Sampler(words, evidence, settings)
     observed, neighbourhood = sampler.chain(held=True), sampler.chain(held=False)
+    # A small slope moves its weight by `rate` times itself, as in plain gradient ascent.
+    longest_step = _REACH / max(settings.iterations, 1)
+    first_square = (longest_step / max(settings.rate, 1e-12)) ** 2
+    optimiser = AdaGrad(sampler.weights[None], longest_step, first_square)
     with progress.step("Fitting weights", settings.iterations) as advance:
         sampler.anneal(observed)
         if not evidence.labelled:
             neighbourhood = deepcopy(observed)
-        for done in range(settings.iterations):
-            gradient = sampler.gradient(observed, neighbourhood, settings.samples)
-            # The steps shrink, or the common morphs' weights would swing to the end.
-            sampler.weights += settings.rate * (1 - done / settings.iterations) * gradient
+        for _ in range(settings.iterations):
+            optimiser.step(-sampler.gradient(observed, neighbourhood, settings.samples)[None])
             advance(1)
     found = []
     for _ in range(settings.decodings):
