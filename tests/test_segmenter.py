@@ -240,3 +240,8 @@ def test_the_papers_model_learns_with_and_without_labels():
     model = Segmenter(method="loglinear").fit(list(GOLD), labeled=labelled)
     assert model.score(labelled) == 1
     assert model.score(GOLD) > 0.9
+
+
+@pytest.mark.parametrize("settings", [{"rate": 1.0}, {"iterations": 30}])
+def test_the_papers_model_learns_with_long_steps_or_few(settings):
+    assert Segmenter(method="loglinear", **settings).fit(list(GOLD)).score(GOLD) > 0.6

@@ -73,7 +73,8 @@ class Estimator:
         self._row_symbols[draw_rows(skeleton, len(self._row_symbols))] = children
 
         to_heads = allowed_patterns(treebank, "head,both")
-        odds = allowed_patterns(treebank, settings.patterns) * np.where(to_heads, 1, start)
+        odds = np.where(allowed_patterns(treebank, settings.patterns), 1.0, 0.0)
+        odds[~to_heads] *= start
         self._first_patterns = _shares(odds)
 
     def first_uses(self, random: np.random.Generator) -> _Uses:
@@ -128,8 +129,9 @@ def steps(
     treebank, symbols = estimator.treebank, estimator.symbols
     uses, is_split = estimator.first_uses(random), np.zeros(symbols, np.bool_)
     # Until the values differ, the commonest symbols stand to gain most.
-    gains = np.bincount(estimator.parents, treebank.skeleton.counts, symbols)
-    gains += np.bincount(treebank.entries.tags, treebank.entry_counts, symbols)
+    gains = np.zeros(symbols, np.float32)
+    np.add.at(gains, estimator.parents, treebank.skeleton.counts)
+    np.add.at(gains, treebank.entries.tags, treebank.entry_counts)
     for done in range(settings.iterations + 1):
         progress = min(1, done / max(_SPLITTING * settings.iterations, 1))
         wanted = round(settings.split_share * (1 + progress) / 2 * symbols) - is_split.sum()

@@ -116,9 +116,9 @@ class _Trainer:
             counts = field.sample(field.observed, self._weights, self._observed)
             for mean, own in zip(means, counts, strict=True):
                 mean += own / _DECODING_SWEEPS
-            for own, places, first in zip(shares, field.places, field.firsts, strict=False):
+            for share, places, first in zip(shares, field.places, field.firsts, strict=False):
                 labels = self._observed.labels[places] - first
-                own[np.arange(len(own)), labels] += 1 / _DECODING_SWEEPS
+                share[np.arange(len(share)), labels] += 1 / _DECODING_SWEEPS
         found = [Labelled(p.side, p.labels, own) for p, own in zip(parts, shares, strict=True)]
         return found, self._counted(means)
 
