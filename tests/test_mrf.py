@@ -125,10 +125,10 @@ def test_sentences_over_the_cap_are_cut():
     assert [end - start for start, end in pairwise(bounds)] == [3, 4, 4, 2, 4]
 
 
-def test_a_prototype_resembles_itself_alone():
+def test_prototypes_that_are_kept_apart_resemble_themselves_alone():
     corpus = Corpus.of(toy.text())
     prototypes = np.array([corpus.index[word] for word in ("dog", "house", "the")], np.int32)
-    found = resemblances(corpus, prototypes, TaggerSettings(dimensions=8)).toarray()
+    found = resemblances(corpus, prototypes, TaggerSettings(dimensions=8), apart=True).toarray()
     assert found[prototypes].tolist() == np.eye(3).tolist()
 
 

@@ -30,6 +30,8 @@ _DIGIT = re.compile(r"\d")
 _EXACTLY = "0 "
 # With fewer tokens to a field, a word's neighbours are in other fields and do not share its topic.
 _TOPICAL_LENGTH = 2.0
+# Words have no spelling features here, so similarity alone keeps them with their prototypes.
+_STARTING_LEAN = 1.0
 
 
 def collapsed(word: str) -> str:
@@ -90,10 +92,13 @@ def train(
     evidence = replace(evidence, constraints=constraints)
 
     fields = len(evidence.labels) - has_bound
-    field_length = tokens / sentences / fields
+    # With no prototypes to part them, long fields would each take whole records.
+    field_length = 1.0 if evidence.is_unnamed else tokens / sentences / fields
     recipe = mrf.Recipe(
         templates=(),
         is_topical=field_length > _TOPICAL_LENGTH,
+        keeps_apart=True,
+        lean=_STARTING_LEAN,
         trigrams=_first_trigrams(fields, has_bound, field_length),
     )
     model = mrf.train(text, sentences, evidence, held.tolist(), settings, recipe)

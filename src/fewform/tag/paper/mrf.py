@@ -43,6 +43,10 @@ class Recipe:
     """The features of spelling, as in the paper."""
     is_topical: bool = False
     """Whether words are compared by topic, and not by syntax."""
+    keeps_apart: bool = False
+    """Whether a prototype resembles itself alone, as in the authors' program."""
+    lean: float = 0.0
+    """The first weight of resembling a prototype, for that prototype's label."""
     trigrams: Doubles | None = None
     """Their first weights. By default a model of bigrams is fitted, and gives all first weights.
 
@@ -66,13 +70,16 @@ def train(
     check_labels(labels)
     seen = np.unique(corpus.ids[: corpus.bounds[sentences]])
     features = WordFeatures.of(corpus.words, recipe.templates, seen)
-    if settings.similarity and len(evidence.examples):
+    prototypes = evidence.examples[: _MOST_PROTOTYPES if settings.similarity else 0]
+    if len(prototypes):
         with progress.step("Comparing words"):
-            prototypes = evidence.examples[:_MOST_PROTOTYPES]
-            similar = resemblances(corpus, prototypes, settings, recipe.is_topical)
+            similar = resemblances(
+                corpus, prototypes, settings, recipe.is_topical, recipe.keeps_apart
+            )
         features = features.extended(similar)
     random = np.random.default_rng(settings.seed)
     nodes = random.normal(0, _STARTING_NOISE, (features.table.shape[1], labels))
+    nodes[len(nodes) - len(prototypes) :] += recipe.lean * evidence.targets[: len(prototypes)]
     if len(evidence.tallied):
         nodes += _from_examples(features.table, evidence)
 

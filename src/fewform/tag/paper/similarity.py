@@ -31,15 +31,20 @@ def context_vectors(
 
 
 def resemblances(
-    corpus: Corpus, prototypes: Ids, settings: MrfSettings, topical: bool = False
+    corpus: Corpus,
+    prototypes: Ids,
+    settings: MrfSettings,
+    topical: bool = False,
+    apart: bool = False,
 ) -> Sparse:
     """Words × prototypes, with a 1 for each of a word's nearest prototypes above the threshold.
 
-    A prototype resembles itself alone.
+    With `apart`, a prototype resembles itself alone.
     """
     vectors = context_vectors(corpus, settings.context_words, settings.dimensions, topical)
     cosines = vectors @ vectors[prototypes].T
-    cosines[prototypes] = np.where(np.eye(len(prototypes)), 1, -np.inf)
+    if apart:
+        cosines[prototypes] = np.where(np.eye(len(prototypes)), 1, -np.inf)
     nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : settings.nearest]
     words, ranks = np.nonzero(np.take_along_axis(cosines, nearest, axis=1) > settings.threshold)
     ones = np.ones(len(words), np.float32)
