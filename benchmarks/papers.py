@@ -1,5 +1,6 @@
 """The experiments of Haghighi and Klein (2006), on tags and on fields."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 
@@ -22,6 +23,10 @@ def tag_accuracies(tagger: Tagger, folder: Path, split: str) -> tuple[float, flo
     return scores.accuracy, scores.non_prototype_accuracy
 
 
+def each_of(shares: Iterable[float]) -> str:
+    return ", ".join(f"{100 * share:.1f}" for share in shares)
+
+
 def tags(data: Path, split: str) -> Table:
     """The paper's own kind of text is run with three seeds, and web text with one."""
     for name, seeds in some(zip(PENN_TAGS, (some(SEEDS), SEEDS[:1]), strict=True)):
@@ -32,8 +37,7 @@ def tags(data: Path, split: str) -> Table:
         for setting, similarity in ("PROTO", False), ("PROTO+SIM", True):
             taggers = (Tagger(method="mrf", similarity=similarity, seed=seed) for seed in seeds)
             overall, others = zip(*(tag_accuracies(t, folder, split) for t in taggers), strict=True)
-            each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in overall)
-            yield [*row(setting, [mean(overall), mean(others)])[:-1], each]
+            yield [*row(setting, [mean(overall), mean(others)])[:-1], each_of(overall)]
         yield [*row("the default method", tag_accuracies(Tagger(), folder, split))[:-1], ""]
         yield [*row("SVD and CRFsuite", [peers(folder, split)])[:-1], "", ""]
 
@@ -41,10 +45,12 @@ def tags(data: Path, split: str) -> Table:
 def unnamed_tags(data: Path, split: str) -> Table:
     """BASE has a table of its own, since with no locked tokens it is the slowest by far."""
     folder = data / "tag" / PENN_TAGS[0]
-    tagger = Tagger(method="mrf", classes=len(words_in(folder / "prototypes.txt")))
-    found = tagger.fit(text_of(folder)).annotate(folder / split)
-    yield [folder.name, "many-to-one"]
-    yield row("BASE", [score_tags(folder / split, found).many_to_one])[:-1]
+    classes, shares = len(words_in(folder / "prototypes.txt")), []
+    for seed in some(SEEDS):
+        tagger = Tagger(method="mrf", classes=classes, seed=seed).fit(text_of(folder))
+        shares.append(score_tags(folder / split, tagger.annotate(folder / split)).many_to_one)
+    yield [folder.name, "many-to-one", "each seed"]
+    yield [*row("BASE", [mean(shares)])[:-1], each_of(shares)]
 
 
 def fields(data: Path, split: str) -> Table:
