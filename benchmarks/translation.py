@@ -98,15 +98,15 @@ def from_tags(target: Language, supplied: bool = True, settings=None, **more) ->
 
 
 def from_dictionaries(
-    source: Language, target: Language, size: int | None = None, **settings
+    source: Language, target: Language, size: int | None = None, linked: bool = True, **settings
 ) -> BilingualTagger:
     entries = {
         "source_dictionary": source.dictionary(size),
         "target_dictionary": target.dictionary(size),
     }
-    return BilingualTagger(**settings).fit(
-        source.words(), target.words(), links=target.links_from(source), **entries
-    )
+    # A parallel text with no link at all is refused, so the first pair keeps its own.
+    links = [own if linked or not i else [] for i, own in enumerate(target.links_from(source))]
+    return BilingualTagger(**settings).fit(source.words(), target.words(), links=links, **entries)
 
 
 def eflomal_links(source: list[list[str]], target: list[list[str]], scratch: Path) -> list[set]:
@@ -213,6 +213,7 @@ def with_and_without_translation(found: list[Language], size: int | None) -> Tab
         ("bilingual MRF", bilingual()),
         ("by likelihood", bilingual(objective="likelihood")),
         ("without crossing links", bilingual(crossing=False)),
+        ("without links", bilingual(linked=False)),
     ):
         yield row(name, (target.accuracy(train(target)) for target in found))
 
