@@ -113,13 +113,13 @@ CHECKS = [
     Check("segmenter", "segment/turkish", 84.2, segmenter),
     Check("segmenter", "segment/tsez", 83.4, segmenter),
     Check("segmenter with labels", "segment/czech", 92.9, partial(segmenter, labelled="train.tsv")),
-    Check("segmenter by loglinear", "segment/arabic", 73.4, partial(segmenter, method="loglinear")),
+    Check("segmenter by loglinear", "segment/arabic", 76.9, partial(segmenter, method="loglinear")),
     Check("bilingual", "parallel/1984", 83.1, partial(bilingual, target="sr")),
     Check("bilingual", "parallel/pud", 75.3, partial(bilingual, target="hi")),
-    Check("bilingual by mrf", "parallel/pud", 83.2, partial(bilingual, target="fr", method="mrf")),
+    Check("bilingual by mrf", "parallel/pud", 85.2, partial(bilingual, target="fr", method="mrf")),
     Check("aligner", "parallel/gold-links", 80.6, aligner),
     Check("parser", "parse/gum-small", 80.5, parser),
-    Check("parser by inherit", "parse/gum-small", 72.4, partial(parser, method="inherit")),
+    Check("parser by inherit", "parse/gum-small", 75.1, partial(parser, method="inherit")),
 ]
 
 
