@@ -92,11 +92,16 @@ def peer(listed: Path, labelled: list[Sentence]) -> Labeller:
     return lambda given: [Sentence(r.words, r.text, labels=labels(r.words)) for r in given]
 
 
-def own(listed: Path, labelled: list[Sentence], encoder: str | None = None) -> Labeller:
-    model = FieldExtractor().fit(
-        text_of(listed.parent), prototypes=listed, labeled=labelled or None, encoder=encoder
-    )
+def fitted(listed: Path, **given: object) -> FieldExtractor:
+    return FieldExtractor().fit(text_of(listed.parent), prototypes=listed, **given)
+
+
+def labeller(model: FieldExtractor) -> Labeller:
     return lambda given: list(model.annotate([record.words for record in given]))
+
+
+def own(listed: Path, labelled: list[Sentence]) -> Labeller:
+    return labeller(fitted(listed, labeled=labelled or None))
 
 
 def trials(listed: Path, split: str, size: int, train: Callable) -> list[tuple[list, list]]:
@@ -141,8 +146,14 @@ def accuracy(data: Path, split: str) -> Table:
 def with_encoder(data: Path, split: str) -> Table:
     lists = [data / "fields" / name / VALUES for name in ("bookings", "restaurants", "wikipedia")]
     yield ["span F1", *(listed.parent.name for listed in lists), "mean"]
+    # Relearning keeps the vectors, so each text is encoded once.
+    models = {listed: fitted(listed, encoder=ENCODER) for listed in lists}
+
+    def helped(listed: Path, labelled: list[Sentence]) -> Labeller:
+        return labeller(models[listed].relearn(labeled=labelled) if labelled else models[listed])
+
     for size in 0, 20:
-        for name, train in ("alone", own), ("with the encoder", partial(own, encoder=ENCODER)):
+        for name, train in ("alone", own), ("with the encoder", helped):
             found = (span_f1(trials(listed, split, size, train)) for listed in lists)
             yield row(f"{name}, {size} labelled", found)
 
@@ -177,12 +188,12 @@ def speed(data: Path, split: str) -> Table:
         for name in some(["swahili-news", "ingredients", "headers"]):
             listed = list_in(folder := data / "fields" / name)
             labelled, gold = records(folder / "dev.tsv")[:200], records(folder / split)
-            model = FieldExtractor().fit(text_of(folder), prototypes=listed, labeled=labelled)
+            model = fitted(listed, labeled=labelled)
             words, crfsuite = [record.words for record in gold], peer(listed, labelled)
             yield compared(
                 f"`extract` on {name}, against CRFsuite",
-                seconds(partial(model.extract, words)),
-                seconds(partial(crfsuite, gold)),
+                seconds(partial(model.extract, words), 7),
+                seconds(partial(crfsuite, gold), 7),
             )
         folder = data / "fields/swahili-news"
         blocks = (folder / "dev.tsv").read_text("utf-8").split("\n\n")
