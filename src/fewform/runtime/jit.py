@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from fewform.runtime.cache import guard
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Full `fastmath` would also assume that nothing is infinite.
@@ -19,9 +21,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "rea
 def kernel(function: F) -> F:
     """Compiles on the first call. A kernel checks no bounds, and calls only into its own file."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # No cache folder can be written.
         return cast(F, numba.njit(**_OPTIONS)(function))
+    if dispatcher is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
+        guard(dispatcher)
+    return cast(F, dispatcher)
 
 
 def inlined(function: F) -> F:

@@ -3,8 +3,6 @@
 LLVM leaves loops as short as a tag set scalar, so kernels spell out their vectors. A `shape` is a
 tuple with an item for each part of eight floats: a tuple's length is known when compiling. Vectors
 take `+`, `-` and `*`, also with a number on the right. Arrays are contiguous, and read as flat.
-
-Numba's cache does not notice a change to this file. Delete the `__pycache__` folders after one.
 """
 
 import math
