@@ -5,15 +5,19 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from contextvars import copy_context
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from fewform.runtime import accelerate
+
 T = TypeVar("T")
 R = TypeVar("R")
+
+_limited: ContextVar[Any] = ContextVar("limited", default=None)
 
 
 def available_cores() -> int:
@@ -26,7 +30,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
     if workers == 1 or (isinstance(items, list) and len(items) < 2):
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(workers)
+    pool, function = ThreadPoolExecutor(workers), _as_limited_here(function)
     try:
         yield from in_order(lambda item: pool.submit(function, item).result, items, 2 * workers)
     finally:
@@ -38,7 +42,7 @@ def meanwhile(job: Callable[[], R], workers: int | None) -> Callable[[], R]:
     if (workers or available_cores()) == 1:
         return cache(job)
     pool = ThreadPoolExecutor(1)
-    future = pool.submit(copy_context().run, job)
+    future = pool.submit(copy_context().run, _as_limited_here(job))
     pool.shutdown(wait=False)
     return future.result
 
@@ -56,9 +60,24 @@ def in_order(start: Callable[[T], Callable[[], R]], items: Iterable[T], ahead: i
 
 def single_threaded_blas() -> AbstractContextManager[object]:
     """BLAS sums in an order that depends on its thread count, which would change a model."""
-    return cast(
-        AbstractContextManager[object], _libraries("scipy.linalg" in sys.modules).limit(limits=1)
-    )
+    return _limiting(_libraries("scipy.linalg" in sys.modules))
+
+
+@contextmanager
+def _limiting(libraries: Any) -> Iterator[None]:
+    with libraries.limit(limits=1), accelerate.single_threaded():
+        outer = _limited.get()
+        _limited.set(libraries)
+        try:
+            yield
+        finally:
+            _limited.set(outer)
+
+
+def _as_limited_here(function: Callable[..., R]) -> Callable[..., R]:
+    """With Accelerate, MKL or OpenMP, a limit holds only for the thread that set it."""
+    libraries = _limited.get()
+    return function if libraries is None else _limiting(libraries)(function)
 
 
 @cache
