@@ -13,6 +13,7 @@ import pytest
 import toy
 
 import fewform
+from fewform.cli.signals import unwinding
 
 TEXT = "\n".join(map(" ".join, toy.text())).encode()
 
@@ -23,15 +24,20 @@ def started(*arguments, **how):
     return subprocess.Popen(line, **pipes, **how)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_leaves_the_old_output(stop, model, write, tmp_path):
-    output = write("out.tsv", "old")
-    process = started("run", model, "--tokenized", "-o", output, preexec_fn=heed_ctrl_c)
+def half_written(model, output, prepare):
+    process = started("run", model, "--tokenized", "-o", output, preexec_fn=prepare)
     process.stdin.write(TEXT)
     process.stdin.flush()
-    while not any(path.stat().st_size for path in tmp_path.glob(".*")):
+    while not any(path.stat().st_size for path in output.parent.glob(".*")):
         assert process.poll() is None
         time.sleep(0.05)
+    return process
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGKILL"])
+def test_a_stopped_run_leaves_the_old_output(name, model, write, tmp_path):
+    output, stop = write("out.tsv", "old"), signal.Signals[name]
+    process = half_written(model, output, heed_signals)
     process.send_signal(stop)
     process.wait()
     assert b"Traceback" not in process.communicate()[1]
@@ -39,9 +45,50 @@ def test_a_stopped_run_leaves_the_old_output(stop, model, write, tmp_path):
     assert stop == signal.SIGKILL or list(tmp_path.iterdir()) == [output]
 
 
-def heed_ctrl_c():
-    """A job in the background inherits a handler that ignores it."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def heed_signals():
+    """A job in the background inherits handlers that ignore them."""
+    for number in signal.SIGINT, signal.SIGHUP, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def test_a_run_under_nohup_goes_on(model, write):
+    output = write("out.txt", "old")
+    process = half_written(model, output, lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    process.send_signal(signal.SIGHUP)
+    process.communicate()
+    assert (process.returncode, len(output.read_text().splitlines())) == (0, len(toy.text()))
+
+
+def test_a_second_signal_lets_the_unwinding_finish():
+    unwound = []
+    with pytest.raises(SystemExit, match="143"), unwinding():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            signal.raise_signal(signal.SIGTERM)
+            unwound.append(True)
+    assert (unwound, signal.getsignal(signal.SIGTERM)) == ([True], signal.SIG_DFL)
+
+
+def test_a_closed_output_is_refused_only_if_it_is_needed(model, write):
+    line, output = ("run", model, write("a.txt", "the dog")), write("out.txt", "")
+    process = started(*line, preexec_fn=lambda: os.close(1))
+    assert b"Error: standard output: is closed." in process.communicate()[1]
+    assert process.returncode == 1
+    process = started(*line, "-o", output, preexec_fn=lambda: os.close(1))
+    process.communicate()
+    assert (process.returncode, output.read_text()) == (0, "the/DET dog/NOUN\n")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda: os.close(2), lambda: os.dup2(os.open(os.devnull, os.O_RDONLY), 2)],
+    ids=["closed", "unwritable"],
+)
+def test_messages_that_cannot_be_shown_change_nothing(spoil, training, tmp_path):
+    process = started(*training, "-o", tmp_path / "m", preexec_fn=spoil)
+    assert (process.communicate()[0], process.returncode) == (b"", 0)
+    assert fewform.load(tmp_path / "m").labels_ == list(toy.PROTOTYPES)
 
 
 def test_a_full_disk_leaves_the_old_files(model, training, write):

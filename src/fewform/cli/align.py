@@ -6,12 +6,12 @@ import click
 
 import fewform
 from fewform.bilingual.settings import SYMMETRISATIONS
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
 from fewform.cli.files import Files, refuse
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("source", type=options.FILE, default="-")
 @click.argument("target", type=options.FILE, required=False)
 @click.option("-o", "--output", metavar="FILE", help="Write here, and not to standard output.")

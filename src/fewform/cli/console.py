@@ -1,16 +1,18 @@
 """Everything that a command prints besides its results: progress, warnings and errors."""
 
+import errno
+import io
 import logging
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import IO, Any
 
 import click
 
+from fewform.cli import signals
 from fewform.errors import InputError, InputWarning
 from fewform.runtime import progress
 
@@ -22,6 +24,29 @@ class _Notes(logging.Handler):
         _say(record.getMessage())
 
 
+def prepare() -> None:
+    """Without a standard error, `print` would put messages among the results."""
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115 (for good)
+    elif sys.platform == "win32" and isinstance(sys.stderr, io.TextIOWrapper):
+        # Redirected, it has a code page that holds one script.
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def is_a_terminal() -> bool:
+    return bool(sys.stdout and sys.stdout.isatty())
+
+
+def shows_colours() -> bool:
+    if not is_a_terminal() or os.environ.get("NO_COLOR"):
+        return False
+    if sys.platform != "win32":
+        return True
+    from rich.console import Console
+
+    return not Console().legacy_windows  # That console prints the codes themselves.
+
+
 def note(message: str) -> None:
     """Says something that `--quiet` hides."""
     logging.getLogger("fewform").info(message)
@@ -30,8 +55,16 @@ def note(message: str) -> None:
 def _say(message: str) -> None:
     from fewform.formats.readable import printable
 
-    # `print` looks `sys.stderr` up anew, so a progress bar can move the line above itself.
-    print(printable(message), file=sys.stderr, flush=True)
+    try:
+        # `print` looks `sys.stderr` up anew, so a progress bar can move the line above itself.
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError:  # The work goes on, though nobody hears of it.
+        _abandon(sys.stderr)
+
+
+def _abandon(stream: IO[Any]) -> None:
+    """Python would fail on the same bytes again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -43,9 +76,7 @@ def reporting(quiet: bool, bars: bool = True) -> Iterator[None]:
             stack.enter_context(warnings.catch_warnings())
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"Warning: {message}")
-            # Unwinding on SIGTERM removes a half-written file.
-            previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            stack.callback(signal.signal, signal.SIGTERM, previous)
+            stack.enter_context(signals.unwinding())
             if not quiet:
                 logger.setLevel(logging.INFO)
                 logger.addHandler(notes)
@@ -90,12 +121,14 @@ def results(path: str | None = None) -> Iterator[Callable[[str | bytes], Any]]:
         with replacing_text(str(path)) as stream:
             yield lambda text: stream.write(_bytes(text))
         return
+    if sys.stdout is None:
+        raise InputError("is closed. Leave it open, or send it to a file.", "standard output")
     try:
         yield lambda text: click.echo(_bytes(text), nl=False)
     except OSError as error:
-        # Python would fail on the same bytes again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has all that it wants.
+        _abandon(sys.stdout)
+        # The reader, such as `head`, has all that it wants. Windows calls that invalid.
+        if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and sys.platform == "win32"):
             sys.exit(0)
         raise InputError(f"cannot be written: {error.strerror}.", "standard output") from None
 

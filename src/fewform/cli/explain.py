@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
 from fewform.cli.files import Files
 from fewform.errors import InputError
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fewform.data.advice import Explanation
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=options.FILE)
 @click.option("--word", "words", multiple=True, help="Explain only this word's tokens. Repeatable.")

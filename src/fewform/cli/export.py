@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 import fewform
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.option("-o", "--output", required=True, metavar="FILE", help="Such as tokenizer.json.")
 @options.common_options

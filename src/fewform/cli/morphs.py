@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 import fewform
-from fewform.cli import options
+from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
 from fewform.data.morphs import KINDS
 
 
-@click.command()
+@click.command(cls=wildcards.Command)
 @click.argument("model_path", metavar="MODEL", type=options.FILE)
 @click.option("--kind", type=options.choice(KINDS), help="Only morphs of this kind.")
 @click.option(

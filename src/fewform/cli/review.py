@@ -1,15 +1,14 @@
 """`fewform review`."""
 
-import shlex
-import sys
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from fewform.cli import options, wildcards
-from fewform.cli.console import note, reporting, results
+from fewform.cli.console import is_a_terminal, note, reporting, results
 from fewform.cli.files import Files
+from fewform.runtime.shell import command_line
 
 
 @click.command(cls=wildcards.Command)
@@ -56,7 +55,7 @@ def review(
         with results() as write:
             write(address + "\n")
         note("Open that address to review. Ctrl-C ends it.")
-        if sys.stdout.isatty() and not no_browser:
+        if is_a_terminal() and not no_browser:
             webbrowser.open(address)
         server.serve_forever()  # It returns on Ctrl-C.
         if session.answers:
@@ -68,7 +67,7 @@ def review(
                 command += "--encoding", f"{prototypes}={listed.encoding}"
             note(
                 f"Your answers are in {prototypes}. To put them in the model:\n"
-                f"  fewform train {model.KIND} {shlex.join(command)}"
+                f"  fewform train {model.KIND} {command_line(command)}"
             )
             if not session.has_whole_text:
                 note("TEXT is the whole text that it was trained on.")

@@ -1,14 +1,12 @@
 """`fewform run`."""
 
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fewform.cli import options, wildcards
-from fewform.cli.console import reporting, results
+from fewform.cli.console import reporting, results, shows_colours
 from fewform.cli.files import Files
 from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of, formats_holding
 
@@ -69,7 +67,7 @@ def run(
                 f"a {lost[0].KIND} writes no {format}. "
                 f"Pass --format, one of {', '.join(fitting)}{hint}."
             )
-        coloured = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        coloured = not output and shows_colours()
         writer = Writer(format, pipeline.layers, coloured, given["tag_column"])
         if format in DOCUMENT_FORMATS and [text.known_format for text in texts] != [format]:
             raise click.UsageError(f"{format} output is a copy of the input: give one such file.")

@@ -17,6 +17,7 @@ import click
 from fewform.cli.files import Encodings
 from fewform.errors import InputError
 from fewform.formats.names import DOCUMENT_FORMATS, format_of
+from fewform.runtime.shell import files_matching, with_home
 
 TOOK_LABELLED = "fewform.took_labelled"
 """In the context's `meta`: whether one --labeled took several files."""
@@ -40,6 +41,16 @@ class _Group:
     def takes_files(self) -> bool:
         return bool(self.option and isinstance(self.option.type, click.Path))
 
+    def expand(self) -> None:
+        """Does for the names of files what the shell has left undone."""
+        self.following = [path for word in self.following for path in files_matching(word)]
+        if self.value and (self.takes_files or self.name == "output"):
+            value, *more = (
+                files_matching(self.value) if self.takes_files else [with_home(self.value)]
+            )
+            self.typed[-1] = self.typed[-1].removesuffix(self.value) + value
+            self.value, self.following = value, more + self.following
+
     def take(self, paths: list[str]) -> None:
         self.taken = paths
         self.following = [path for path in self.following if path not in paths]
@@ -49,6 +60,8 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         groups = [*self._groups(args[:end]), _Group(None, args[end : end + 1], "", args[end + 1 :])]
+        for group in groups:
+            group.expand()
         _refuse_repeats(groups)
         repeatable = [g for g in groups if g.option and g.option.multiple and g.takes_files]
         elsewhere = [path for g in groups if g not in repeatable for path in g.following]

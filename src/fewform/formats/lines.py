@@ -3,8 +3,6 @@
 import gzip
 import io
 import os
-import select
-import shlex
 import sys
 import zlib
 from collections.abc import Generator, Iterable, Iterator
@@ -14,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from fewform.errors import InputError
+from fewform.runtime.pipes import could_block, is_a_file
+from fewform.runtime.shell import command_line
 
 STANDARD_INPUT = "-"
 MAX_LINE_LENGTH = 100_000_000
@@ -147,7 +147,7 @@ def blocks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
 
 def is_a_stream() -> bool:
     """Whether standard input is a terminal or a pipe, and not a file."""
-    return not (sys.stdin and sys.stdin.seekable()) or sys.stdin.isatty()
+    return not (sys.stdin and is_a_file(sys.stdin))
 
 
 def input_is_empty() -> bool:
@@ -155,7 +155,7 @@ def input_is_empty() -> bool:
     if not sys.stdin or sys.stdin.isatty():
         return True
     stream: Any = sys.stdin.buffer
-    if not stream.seekable():
+    if not is_a_file(stream):
         return not stream.peek(1)
     place, is_empty = stream.tell(), not stream.read(1)
     stream.seek(place)
@@ -164,14 +164,11 @@ def input_is_empty() -> bool:
 
 def input_is_idle() -> bool:
     """Whether reading on from standard input could mean waiting for a person or another program."""
-    try:
-        return not select.select([sys.stdin], [], [], 0)[0]
-    except (OSError, ValueError):  # Windows selects on sockets only.
-        return sys.stdin.isatty()
+    return could_block(sys.stdin)
 
 
 def _not_text(encoding: str, path: FilePath, line: int, why: str = "") -> InputError:
-    option = shlex.quote(f"{os.fspath(path)}=cp1252")
+    option = command_line([f"{os.fspath(path)}=cp1252"])
     return InputError(
         f"not {encoding.upper()} text{why}. Save it as UTF-8, or name its encoding, as in "
         f"--encoding {option} (or utf-16, or another).",

@@ -1,13 +1,12 @@
 """The review page's server. It listens on loopback, and answers its own page alone."""
 
 import logging
-import os
 import secrets
 import socket
 from collections.abc import Callable
 from threading import Lock
 
-from flask import Flask, Response, abort, jsonify, request
+from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from fewform.errors import InputError
@@ -23,11 +22,13 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# Flask would ask Windows' registry, and a browser runs no script that it calls plain text.
+_FILES = {"review.html": "text/html", "review.css": "text/css", "review.js": "text/javascript"}
 
 
 def application(session: Session, secret: str) -> Flask:
     """Every address begins with `secret`, which other sites and other users cannot know."""
-    app = Flask(__name__, static_url_path=f"/{secret}/static")
+    app = Flask(__name__, static_folder=None)
     # A site whose own name is made to point at this machine is refused by that name.
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=1_000_000)
     lock = Lock()
@@ -48,8 +49,9 @@ def application(session: Session, secret: str) -> Flask:
         return response
 
     @app.get(f"/{secret}/")
-    def page() -> Response:
-        return app.send_static_file("review.html")
+    @app.get(f"/{secret}/static/<name>")
+    def file(name: str = "review.html") -> Response:
+        return send_from_directory("static", name, mimetype=_FILES.get(name) or abort(404))
 
     @app.get(f"/{secret}/state")
     def state() -> Response:
@@ -82,5 +84,6 @@ def server_for(session: Session, port: int = 0) -> tuple[BaseWSGIServer, str]:
             server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
             return server, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        # `os.strerror` does not know the numbers of Windows' sockets.
+        cause = str(error.strerror).partition(" (while")[0].rstrip(".")
         raise InputError(f"cannot listen on port {port}: {cause}. Pass another --port.") from None

@@ -3,12 +3,18 @@
 import gzip
 import os
 import shutil
+import stat
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 
 from fewform.errors import InputError
+
+# On Windows, virus scanners and sync programs hold a file open for a moment.
+_SECONDS_BETWEEN_TRIES = 0.05, 0.1, 0.2, 0.4, 0.8
 
 
 @contextmanager
@@ -29,13 +35,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BufferedIOBase]:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(target)
+            _rename(draft, target)
         finally:
+            with suppress(OSError):  # Windows deletes no read-only file.
+                draft.chmod(stat.S_IRUSR | stat.S_IWUSR)
             draft.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror or error}.", path) from None
+
+
+def _rename(draft: Path, target: Path) -> None:
+    """Windows renames neither an open file nor over one."""
+    if sys.platform != "win32":
+        draft.replace(target)
+        return
+    for seconds in _SECONDS_BETWEEN_TRIES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(seconds)
+    raise OSError("it is read-only, or open in a program such as Excel. Close it there")
 
 
 @contextmanager

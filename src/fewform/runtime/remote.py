@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +23,8 @@ R = TypeVar("R")
 # Starting processes pays only for a job that has already taken this long.
 _SECONDS_ALONE = 0.7
 _FUNCTIONS_KEPT = 2
+# A larger pool is refused there.
+_MOST_PROCESSES_ON_WINDOWS = 61
 
 
 class Executor(Protocol):
@@ -76,6 +79,8 @@ def process_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
             break
     else:
         return
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_PROCESSES_ON_WINDOWS)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         yield from _submitted(function, items, pool, workers)
