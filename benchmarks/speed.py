@@ -6,7 +6,7 @@ from pathlib import Path
 import peer
 import pycrfsuite
 from accuracy import words_in
-from common import OPTIONS, Table, compared, cost, fewform_cost, one_core, seconds
+from common import Table, compared, cost, fewform_cost, one_core, seconds
 
 import fewform
 from fewform.data.sentence import batches
@@ -27,8 +27,6 @@ def tagger(data: Path, split: str) -> Table:
         model, other, tokenised, raw = (scratch / n for n in ("model", "peer", "tokens", "raw"))
         train = "train", "tagger", text, "--tokenized", "--prototypes", listed, "-o", model
         script = cost(sys.executable, peer.__file__, text, listed, other, runs=2).seconds
-        if not OPTIONS.quick:
-            yield compared("train with mrf", fewform_cost(*train, "--method", "mrf")[0], script)
         first = fewform_cost(*train, NUMBA_CACHE_DIR=str(scratch / "cache")).seconds
         yield compared("train, compiling first", first, script)
         yield compared("train", fewform_cost(*train, runs=3).seconds, script)
