@@ -24,12 +24,12 @@ from fewform.fields.model import FieldModel
 from fewform.fields.rows import advice as row_advice
 from fewform.fields.rows.model import RowModel
 from fewform.fields.settings import FieldSettings
+from fewform.fields.transformer import Transformer, as_column, token_labels
 from fewform.formats import evidence as evidence_format
 from fewform.formats.evidence import DictionarySource, Labelled
 from fewform.formats.lines import FilePath
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, read, sentences_in_items, tokens_of
-from fewform.formats.table import BETWEEN_VALUES
 from fewform.model import store
 from fewform.model.base import Content, Refinable, token_accuracy
 from fewform.model.inputs import Pretrained, Records, needs_labelled, read_corpus, replaced
@@ -43,7 +43,7 @@ _FEW_RECORDS = 50
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class FieldExtractor(FieldSettings, Refinable[Trained]):
+class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
     """Finds the fields of records, having learnt from raw records and a few prototypes a field."""
 
     KIND: ClassVar[str] = "fields"
@@ -64,7 +64,8 @@ class FieldExtractor(FieldSettings, Refinable[Trained]):
     ) -> Self:
         """Learns from `text`, which is read once. The evidence is given as for `Tagger.fit`."""
         self.check_for_training()
-        labeled = evidence_format.paired(text, y, labeled)
+        text = as_column(text)
+        labeled = evidence_format.paired(text, token_labels(y, text), labeled)
         knowledge, labelled = evidence_format.load(
             prototypes, labeled, dictionary, True, self.tokenizer, text
         )
@@ -179,15 +180,8 @@ class FieldExtractor(FieldSettings, Refinable[Trained]):
         """Token accuracy, against `y` or the labels that `text` has."""
         return token_accuracy(self, text, y)
 
-    def transform(self, column: Any) -> Any:
-        """A pandas table with a row for each cell of `column`, and a column for each field."""
-        import pandas
-
-        index = column.index if isinstance(column, pandas.Series) else None
-        whole = replace(self.tokenizer, unit="line", whole_strings=True)
-        records = self.extract(read(column, whole))
-        rows = [{k: BETWEEN_VALUES.join(v) for k, v in record.items()} for record in records]
-        return pandas.DataFrame(rows, index, self.labels_, "string")
+    def _values_by_cell(self, cells: Any) -> list[dict[str, list[str]]]:
+        return self.extract(read(cells, replace(self.tokenizer, unit="line", whole_strings=True)))
 
     def annotate_in_place(self, sentences: list[Sentence]) -> None:
         found = decoded(self.fitted, sentences)

@@ -162,7 +162,7 @@ def items_of(text: FilePath | TextFile | Iterable[T]) -> Iterable[T | os.PathLik
                 f"no file {quoted(text)}. A string on its own names a file: pass text in a list."
             )
         return [TextFile(text)]
-    if is_data_frame(text):
+    if hasattr(text, "columns") and hasattr(text, "shape"):  # Of pandas, Polars or Arrow.
         raise InputError('expected one column, and not a table. Pass table["text"].')
     if hasattr(text, "isna") and hasattr(text, "where"):  # A pandas column may have missing cells.
         return list(text.astype(object).where(~text.isna(), ""))  # type: ignore[union-attr]

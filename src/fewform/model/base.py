@@ -20,7 +20,7 @@ from fewform.formats.parts import Part, parts_of, sentences_of
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, read
 from fewform.model import store
-from fewform.model.settings import Settings
+from fewform.model.estimator import Estimator
 from fewform.runtime.remote import Executor, remote_map
 from fewform.text.tokenizer import Tokenizer
 
@@ -33,7 +33,7 @@ _LAYERS = "trees", "morphs", "fields", "tags"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Annotator(Settings, ABC, Generic[M]):
+class Annotator(Estimator, ABC, Generic[M]):
     """Wherever a model takes text, that is a path, a `TextFile`, or an iterable of raw strings,
     token lists, `Path`s and `TextFile`s. A string on its own is a path.
     """
@@ -88,13 +88,6 @@ class Annotator(Settings, ABC, Generic[M]):
 
         return make_report(self)._repr_html_() if hasattr(self, "model_") else None
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags
-
-        return Tags(
-            None, TargetTags(required=False), input_tags=InputTags(two_d_array=False, string=True)
-        )
-
     @property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(self.unit, self.word_characters)
@@ -102,8 +95,7 @@ class Annotator(Settings, ABC, Generic[M]):
     @property
     def fitted(self) -> M:
         if not hasattr(self, "model_"):
-            name = type(self).__name__
-            raise AttributeError(f"this {name} is not fitted. Call fit, or use fewform.load.")
+            raise self._not_fitted()
         self.model_: M
         return self.model_
 

@@ -79,6 +79,8 @@ class Settings:
     def check(self) -> None:
         for entry in fields(self):
             value, kinds = getattr(self, entry.name), self._types_of(entry.name)
+            # A grid of settings is often a NumPy array.
+            value = value.item() if getattr(value, "shape", None) == () else value
             choices, (least, most) = entry.metadata["choices"], entry.metadata["range"]
             if not isinstance(value, tuple(_ACCEPTED.get(kind, kind) for kind in kinds)):
                 wanted = _DESCRIBED[kinds[0]]

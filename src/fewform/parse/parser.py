@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
@@ -96,10 +97,11 @@ class Parser(ParserSettings, Annotator[ParseModel]):
 
         The sentences of one string stand side by side under its root.
         """
+        parse = partial(_parsed, self.fitted)
         groups = list(sentences_by_item(text, self.tokenizer))
         parts = list(batches(chain.from_iterable(groups), _TOKENS_IN_A_BATCH))
         with single_threaded_blas():
-            trees = chain.from_iterable(ordered_map(self._parse, parts, self.workers))
+            trees = chain.from_iterable(ordered_map(parse, parts, self.workers))
             return [Tree.side_by_side(list(islice(trees, len(group)))) for group in groups]
 
     def score(self, trees: Trees, y: Trees | None = None) -> float:
@@ -109,11 +111,8 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         gold = _gold(trees, y)
         return score_trees(gold, self.predict([list(tree.words) for tree in gold])).f1
 
-    def _parse(self, sentences: list[Sentence]) -> list[Tree]:
-        return self.fitted.parse([s.words for s in sentences], [s.labels for s in sentences])
-
     def annotate_in_place(self, sentences: list[Sentence]) -> None:
-        for sentence, tree in zip(sentences, self._parse(sentences), strict=True):
+        for sentence, tree in zip(sentences, _parsed(self.fitted, sentences), strict=True):
             sentence.tree = tree
 
     @property
@@ -142,6 +141,10 @@ class Parser(ParserSettings, Annotator[ParseModel]):
         self.model_ = ParseModel.from_stored(stored)
         self._clitics = tuple(store.strings(stored.values["clitics"]))
         self.heads_ = stored.values["heads"]
+
+
+def _parsed(model: ParseModel, sentences: list[Sentence]) -> list[Tree]:
+    return model.parse([s.words for s in sentences], [s.labels for s in sentences])
 
 
 def _gold(given: Any, y: Trees | None) -> list[Tree]:

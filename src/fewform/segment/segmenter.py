@@ -157,11 +157,11 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
 
     def predict(self, words: Text) -> list[Any]:
         """The morphs of each string and each token of a file. A token list gets a list of them."""
-        items: list[Any] = list(items_of(words))
+        model, items = self.fitted, list[Any](items_of(words))
         if set(map(type, items)) <= {str}:
-            return self.fitted.split(items)
+            return model.split(items)
         groups = [[item] if isinstance(item, str) else self._tokens_in(item) for item in items]
-        morphs, found = iter(self.fitted.split(list(chain.from_iterable(groups)))), list[Any]()
+        morphs, found = iter(model.split(list(chain.from_iterable(groups)))), list[Any]()
         for item, tokens in zip(items, groups, strict=True):
             own = list(islice(morphs, len(tokens)))
             found += own if isinstance(item, str | os.PathLike | TextFile) else [own]
