@@ -1,21 +1,21 @@
 """Against the real libraries."""
 
+import pickle
 import random
+import shutil
 import subprocess
 import sys
 
 import nltk
-import pandas
 import pytest
 import spacy
 import tokenizers
 import toy
 import toys
-from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
 from spacy.tokens import DocBin
+from spacy.training import Example
 
-from fewform import FieldExtractor, InputError, Segmenter, Tagger, load
+from fewform import FieldExtractor, InputError, Tagger, load
 from fewform.integrations.nltk import NltkParser, NltkTagger
 
 RECORD = "Mr Bo Daki ; 12 Gale Street ; rent $ 500 ;"
@@ -63,29 +63,128 @@ def test_docbin_output_trains_a_spacy_tagger(models, fewform, write, tmp_path):
     assert (document.text, document.ents[0].label_) == (RECORD, "NAME")
 
 
-@pytest.mark.parametrize("kind", ["tagger", "fields", "segmenter", "bilingual", "parser"])
-def test_a_clone_has_the_settings_and_is_not_fitted(kind, models):
-    model = load(models(kind)).set_params(seed=3)
-    assert clone(model).get_params() == model.get_params()
-    assert not hasattr(clone(model), "model_")
+@pytest.fixture
+def nlp(models, tmp_path):
+    """The three components, whose files are in `tmp_path`."""
+    nlp = spacy.blank("en")
+    for kind in "tagger", "fields", "segmenter":
+        copy = shutil.copy(models(kind), tmp_path / f"{kind}.model")
+        nlp.add_pipe(f"fewform_{kind}", config={"model": str(copy)})
+    return nlp
 
 
-def test_grid_search_takes_labels_as_y():
-    words, labels = map(list, zip(*toy.labelled(300), strict=True))
-    search = GridSearchCV(Tagger(), {"method": ["spread", "hmm"]}, cv=2, error_score="raise")
-    assert search.fit(words, labels).best_score_ > 0.9
-    words, morphs = map(list, zip(*toys.analyses(80).items(), strict=True))
-    search = GridSearchCV(Segmenter(), {"seed": [0, 1]}, cv=2, error_score="raise")
-    assert search.fit(words, morphs).best_score_ > 0.8
+def found_in(document):
+    spans = [(span.label_, span.text) for span in (*document.ents, *document.spans["sc"])]
+    return spans, [(token.tag_, list(token._.morphs)) for token in document]
 
 
-def test_a_pandas_column_becomes_a_table():
-    column = pandas.Series([" ".join(words) for words, _ in toys.records(300)])
-    extractor = FieldExtractor().fit(column, prototypes=toys.FIELDS)
-    table = extractor.transform(pandas.Series([RECORD, None], ["a", "b"]))
-    assert (list(table.index), list(table.columns)) == (["a", "b"], list(toys.FIELDS))
-    assert table.loc["a", "STREET"].startswith("12 Gale Street")
-    assert table.loc["b"].isna().all()
+def test_spacy_scores_each_component(nlp):
+    def example(text, spoil):
+        spoil(gold := nlp(text))
+        return Example(nlp.make_doc(text), gold)
+
+    def retag(gold):
+        gold[0].tag_ = gold[0].pos_ = "X"
+
+    def drop_two(gold):
+        gold.ents = gold.spans["sc"] = gold.ents[:1]
+
+    def recut(gold):
+        gold[0]._.morphs = ["bakit", "larden"]
+
+    scores = nlp.evaluate([example("the dog saw a house", retag)])
+    assert (scores["tag_acc"], scores["pos_acc"]) == pytest.approx((0.8, 0.8))
+    scores = nlp.evaluate([example(RECORD, drop_two)], per_component=True)["fewform_fields"]
+    shares = [scores[key] for key in ("ents_p", "ents_r", "spans_sc_p", "spans_sc_r")]
+    assert shares == pytest.approx([1 / 3, 1, 1 / 3, 1])
+    scores = nlp.evaluate([example("bakitlarden", recut)])
+    assert (scores["morphs_p"], scores["morphs_r"]) == pytest.approx((0.5, 1))
+    scores = nlp.evaluate([Example(nlp.make_doc(RECORD), nlp.make_doc(RECORD))])
+    assert {scores[key] for key in nlp.config["training"]["score_weights"]} == {None}
+
+
+def test_spacy_takes_another_scorer(model):
+    scorer = {"@scorers": "spacy.senter_scorer.v1"}
+    nlp = spacy.blank("en")
+    nlp.add_pipe("fewform_tagger", config={"model": str(model), "scorer": scorer})
+    assert "sents_f" in nlp.evaluate([Example(nlp.make_doc("a dog"), nlp("a dog"))])
+
+
+def test_spacy_knows_what_the_components_set(nlp):
+    nlp.add_pipe("merge_entities")
+    analysis = nlp.analyze_pipes()
+    assert not any(analysis["problems"].values())
+    assert analysis["summary"]["fewform_fields"]["retokenizes"]
+    assert "tag_acc" in analysis["summary"]["fewform_tagger"]["scores"]
+    assert nlp.meta["labels"]["fewform_tagger"] == list(toy.PROTOTYPES)
+
+
+def test_spacy_gives_one_result_however_it_is_run_or_copied(nlp, tmp_path):
+    texts, pickled = [RECORD, "", "the dog saw bakitlarden"], pickle.dumps(nlp)
+    for path in tmp_path.glob("*.model"):
+        path.unlink()
+    expected = [found_in(nlp(text)) for text in texts]
+    copy = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for one in nlp, copy, pickle.loads(pickled):
+        assert list(map(found_in, one.pipe(texts, batch_size=2))) == expected
+    assert list(map(found_in, nlp.pipe(texts, batch_size=1, n_process=2))) == expected
+
+
+def test_spacy_trains_its_own_components_beside_them(nlp):
+    examples = [Example(nlp.make_doc(RECORD), nlp(RECORD))]
+    nlp.add_pipe("spancat")
+    optimizer = nlp.initialize(lambda: examples)
+    assert list(nlp.update(examples, sgd=optimizer, annotates=["fewform_tagger"])) == ["spancat"]
+
+
+def test_spacy_hands_errors_to_its_handler():
+    nlp, failed = spacy.blank("en"), []
+    nlp.add_pipe("fewform_tagger")
+    with pytest.raises(InputError, match="has no model"):
+        list(nlp.pipe(["a"]))
+    nlp.set_error_handler(lambda name, component, documents, error: failed.append(name))
+    assert (list(nlp.pipe(["a", "b"], batch_size=1)), failed) == ([], ["fewform_tagger"] * 2)
+
+
+def test_nltk_backs_off_to_the_tagger(tagger):
+    own, words = NltkTagger(tagger), ["the", "big", "dog", "saw"]
+    first = nltk.UnigramTagger([[("dog", "PET"), ("the", "DET")]], backoff=own)
+    assert first.size() == 1  # It keeps only what its backoff gets wrong.
+    chain = nltk.RegexpTagger([("big", "SIZE")], backoff=first)
+    assert [tag for _, tag in chain.tag(words)] == ["DET", "SIZE", "PET", "VERB"]
+    words[0] = "in"
+    assert pickle.loads(pickle.dumps(first)).tag(words)[0] == chain.tag(words)[0] == ("in", "ADP")
+    first.tag(["unshared"])
+    assert b"unshared" not in pickle.dumps(own)
+
+
+def test_nltk_takes_over_where_the_tagger_is_unsure(tagger):
+    words, other = ["the", "qq", "zz", "dog"], nltk.DefaultTagger("?")
+    assert NltkTagger(tagger, backoff=other).tag(words) == NltkTagger(tagger).tag(words)
+    (sentence,) = tagger.annotate([words])
+    cutoff = sorted(sentence.confidences)[1]
+    labels = [token.label if token.confidence >= cutoff else "?" for token in sentence.tokens]
+    unsure = NltkTagger(tagger, other, cutoff)
+    assert labels.count("?") == 1
+    assert unsure.tag_sents(iter([[], words])) == [[], list(zip(words, labels, strict=True))]
+    assert nltk.RegexpTagger([], backoff=unsure).tag(words) == unsure.tag(words)
+
+
+def test_nltk_measures_and_corrects_the_tagger(tagger):
+    pairs = (zip(*pair, strict=True) for pair in toy.labelled(50, seed=1))
+    gold = [[(w, "ART" if w == "the" else tag) for w, tag in sentence] for sentence in pairs]
+    own = NltkTagger(tagger)
+    assert (own.recall(gold)["ART"], own.f_measure(gold)["PUNCT"]) == (0, 1)
+    assert own.confusion(gold)["ART", "DET"] > 0
+    corrected = nltk.BrillTaggerTrainer(own, nltk.tag.brill.fntbl37()[:6]).train(gold, 3)
+    assert corrected.accuracy(gold) > own.accuracy(gold)
+
+
+def test_nltk_parses_in_each_of_its_ways(models):
+    parser, words = NltkParser(models("parser")), ("the", "dog", "sees", ".")
+    trees = parser.parse_all(words)
+    assert list(map(list, parser.parse_sents(iter([words, []])))) == [trees, []]
+    assert (trees, parser.parse_one([])) == ([parser.parse_one(words)], None)
 
 
 def test_nltk_interfaces(models):

@@ -6,7 +6,7 @@ from typing import Any
 
 import nltk
 from nltk.parse.api import ParserI
-from nltk.tag.api import TaggerI
+from nltk.tag.sequential import SequentialBackoffTagger
 
 from fewform.data.trees import ROOT, Tree
 from fewform.errors import InputError
@@ -27,20 +27,51 @@ def _token_lists(sentences: Iterable[Sequence[str]]) -> list[list[str]]:
     return list(map(list, found))
 
 
-class NltkTagger(TaggerI):  # type: ignore[misc]
-    def __init__(self, model: Any) -> None:
-        """`model` is a fitted tagger, or its path."""
-        self.model = _model(model, "tags")
+class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
+    def __init__(self, model: Any, backoff: Any = None, cutoff_prob: float | None = None) -> None:
+        """`model` is a fitted tagger, or its path.
 
-    def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
+        As in NLTK's `ClassifierBasedTagger`, `backoff` gets the tokens whose label has a chance
+        under `cutoff_prob`.
+        """
+        super().__init__(backoff)
+        self.model, self._cutoff = _model(model, "tags"), cutoff_prob
+        self._last: tuple[list[str], list[str | None]] = [], []
+
+    def tag(self, tokens: Sequence[str]) -> list[tuple[str, str | None]]:
         return self.tag_sents([tokens])[0]
 
-    def tag_sents(self, sentences: Iterable[Sequence[str]]) -> list[list[tuple[str, str]]]:
+    def tag_sents(self, sentences: Iterable[Sequence[str]]) -> list[list[tuple[str, str | None]]]:
         words = _token_lists(sentences)
+        return list(map(self._completed, words, self._labels(words)))
+
+    def choose_tag(self, tokens: Sequence[str], index: int, history: Sequence[str]) -> str | None:
+        """NLTK asks a token at a time, and the model labels a sentence at a time."""
+        words, labels = self._last
+        if words != (asked := list(tokens)):
+            (labels,) = self._labels([asked])
+            self._last = asked, labels
+        return labels[index]
+
+    def _labels(self, sentences: list[list[str]]) -> list[list[str | None]]:
+        if (cutoff := self._cutoff) is None:
+            return list(self.model.predict(sentences))
         return [
-            list(zip(*pair, strict=True))
-            for pair in zip(words, self.model.predict(words), strict=True)
+            [token.label if token.confidence >= cutoff else None for token in sentence.tokens]
+            for sentence in self.model.annotate(sentences)
         ]
+
+    def _completed(
+        self, words: list[str], labels: list[str | None]
+    ) -> list[tuple[str, str | None]]:
+        for index, label in enumerate(labels if self.backoff else ()):
+            if label is None:
+                labels[index] = self.backoff.tag_one(words, index, labels[:index])
+        return list(zip(words, labels, strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the user's text behind."""
+        return vars(self) | {"_last": ([], [])}
 
 
 class NltkParser(ParserI):  # type: ignore[misc]
