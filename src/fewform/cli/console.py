@@ -113,8 +113,13 @@ def _progress_bars() -> Iterator[None]:
 
 
 @contextmanager
-def results(path: str | None = None) -> Iterator[Callable[[str | bytes], Any]]:
-    """A function that writes UTF-8 to `path` or standard output, whatever the locale."""
+def results(
+    path: str | None = None, coloured: bool = False
+) -> Iterator[Callable[[str | bytes], Any]]:
+    """A function that writes UTF-8 to `path` or standard output, whatever the locale.
+
+    A terminal is shown escapes for control characters, unless the text is `coloured` and has them.
+    """
     if path not in (None, "-"):
         from fewform.runtime.output import replacing_text
 
@@ -124,13 +129,20 @@ def results(path: str | None = None) -> Iterator[Callable[[str | bytes], Any]]:
     if sys.stdout is None:
         raise InputError("is closed. Leave it open, or send it to a file.", "standard output")
     try:
-        yield lambda text: click.echo(_bytes(text), nl=False)
+        encoded = _shown if is_a_terminal() and not coloured else _bytes
+        yield lambda text: click.echo(encoded(text), nl=False)
     except OSError as error:
         _abandon(sys.stdout)
         # The reader, such as `head`, has all that it wants. Windows calls that invalid.
         if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and sys.platform == "win32"):
             sys.exit(0)
         raise InputError(f"cannot be written: {error.strerror}.", "standard output") from None
+
+
+def _shown(text: str | bytes) -> bytes:
+    from fewform.formats.readable import printable
+
+    return printable(_bytes(text).decode(errors="replace").replace("\r\n", "\n")).encode()
 
 
 def _bytes(text: str | bytes) -> bytes:

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from fewform.formats.names import DOCUMENT_FORMATS, FORMATS_USING
+from fewform.formats.names import DOCUMENT_FORMATS, FORMATS_USING, RECORD_FORMATS
 
 if TYPE_CHECKING:
     from fewform.data.prototypes import Prototypes
     from fewform.formats.reading import TextFile
 
-_RAW_FORMATS = ("text", "csv", "jsonl")
+_RAW_FORMATS = "text", *RECORD_FORMATS
 _XML_FORMATS = ("eaf", "flextext")
 # Each option that describes files, and what it needs among them.
 _NEEDS = {
     "input_format": "text to read",
-    "columns": "a table, JSON Lines or a linguist's file as text",
+    "columns": "a table, JSON or a linguist's file as text",
     "morph_tier": "a file of ELAN or Toolbox",
     "tag_tier": "a file of FLEx, ELAN or Toolbox",
     "tag_column": "CoNLL-U to read, or tags to write as CoNLL-U",
@@ -137,15 +137,19 @@ class Files:
         return {name for name, is_used in uses.items() if is_used}
 
     def _check_encodings(self, files: list["TextFile"]) -> None:
-        """XML names its own encoding."""
-        decoded = {_identity(str(f.path)) for f in files if f.known_format not in _XML_FORMATS}
+        """XML names its own encoding, also inside a workbook."""
+        decoded = {
+            _identity(str(f.path)) for f in files if f.known_format not in (*_XML_FORMATS, "xlsx")
+        }
         of_text, by_file = self._encodings
         for path in by_file.keys() - decoded:
-            raise click.UsageError(f"--encoding names {path}, which is XML or is not read.")
+            raise click.UsageError(
+                f"--encoding names {path}, which is XML, a workbook, or is not read."
+            )
         is_used = (decoded & self._encoded) - by_file.keys()
         if of_text and codecs.lookup(of_text).name != "utf-8" and not is_used:
             raise click.UsageError(
-                f"--encoding {of_text} needs text to read, other than XML. "
+                f"--encoding {of_text} needs text to read, other than XML or a workbook. "
                 f"For another file, write --encoding FILE={of_text}."
             )
 

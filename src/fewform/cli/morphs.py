@@ -19,12 +19,12 @@ from fewform.data.morphs import KINDS
 @options.common_options
 def morphs(model_path: str, kind: str | None, wanted: int, quiet: bool, **given: Any) -> None:
     """List a segmenter's commonest morphs: kind, morph, number of words, and examples."""
+    from fewform.formats.formulas import escaped_tokens
     from fewform.formats.readable import printable
 
     with reporting(quiet, bars=False), results() as write:
         found = options.loaded(model_path, given, fewform.Segmenter).morphs()
         for name in [kind] if kind else KINDS:
             for morph in [morph for morph in found if morph.kind == name][:wanted]:
-                write(
-                    printable(f"{name}\t{morph.text}\t{morph.words}\t{' '.join(morph.examples)}\n")
-                )
+                row = f"{name}\t{morph.text}\t{morph.words}\t{' '.join(morph.examples)}\n"
+                write(escaped_tokens(printable(row)))

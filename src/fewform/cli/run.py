@@ -6,9 +6,17 @@ from typing import Any
 import click
 
 from fewform.cli import options, wildcards
-from fewform.cli.console import reporting, results, shows_colours
+from fewform.cli.console import is_a_terminal, reporting, results, shows_colours
 from fewform.cli.files import Files
-from fewform.formats.names import DOCUMENT_FORMATS, OUTPUT_FORMATS, format_of, formats_holding
+from fewform.formats.names import (
+    BINARY_FORMATS,
+    DOCUMENT_FORMATS,
+    OTHER_SPREADSHEETS,
+    OUTPUT_FORMATS,
+    extension_of,
+    format_of,
+    formats_holding,
+)
 
 
 @click.command(cls=wildcards.Command)
@@ -39,7 +47,7 @@ def run(
     quiet: bool,
     **given: Any,
 ) -> None:
-    """Run MODEL on each FILE, or on standard input.
+    """Run MODEL on each FILE or folder, or on standard input.
 
     Raw text is split as the model's training text was, unless options say otherwise.
     """
@@ -54,6 +62,8 @@ def run(
         if output:
             options.check_output(output, [model_path, *also, *files])
         pipeline = Pipeline(options.loaded(path, given) for path in (model_path, *also))
+        if not format and extension_of(output or "") in (*OTHER_SPREADSHEETS, ".xlsm"):
+            raise click.UsageError("a workbook is written as .xlsx. Give -o that extension.")
         format = format or format_of(output or "", "")
         writes_tags = format == "conllu" and "tags" in pipeline.layers
         texts = Files(given, files, used=["tag_column"] if writes_tags else []).text(files)
@@ -67,10 +77,12 @@ def run(
                 f"a {lost[0].KIND} writes no {format}. "
                 f"Pass --format, one of {', '.join(fitting)}{hint}."
             )
-        coloured = not output and shows_colours()
-        writer = Writer(format, pipeline.layers, coloured, given["tag_column"])
+        if format in BINARY_FORMATS and not output and is_a_terminal():
+            raise click.UsageError(f"{format} is no text to show. Name a file with -o.")
+        coloured = format == "text" and not output and shows_colours()
+        writer = Writer(format, pipeline.layers, coloured, given["tag_column"], len(files) > 1)
         if format in DOCUMENT_FORMATS and [text.known_format for text in texts] != [format]:
             raise click.UsageError(f"{format} output is a copy of the input: give one such file.")
-        with results(output) as write, options.executor(given) as executor:
+        with results(output, coloured) as write, options.executor(given) as executor:
             for piece in written(pipeline, texts, writer, given["workers"], executor):
                 write(piece)

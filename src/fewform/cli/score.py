@@ -9,10 +9,14 @@ import fewform
 from fewform.cli import options, wildcards
 from fewform.cli.console import reporting, results
 from fewform.cli.files import Files, refuse
-from fewform.formats.names import format_of
+from fewform.formats.names import TABLE_FORMATS, format_of
 
 _TASKS = "tags", "fields", "morphs", "links", "trees"
-_USUAL_TASKS = {"brackets": "trees", "links": "links", "bio": "fields", "csv": "fields"}
+_USUAL_TASKS = {
+    "brackets": "trees",
+    "links": "links",
+    **dict.fromkeys(["bio", "conll", *TABLE_FORMATS], "fields"),
+}
 
 
 @click.command(cls=wildcards.Command)
@@ -40,7 +44,7 @@ def score(
 ) -> None:
     """Compare PREDICTED with GOLD. Both hold the same text, and one may be - for standard input.
 
-    Tags and fields are TSV, CoNLL-U or JSON Lines, and fields may be a table. A file whose name
+    Tags and fields are TSV, CoNLL or JSON, and fields may be a table. A file whose name
     does not say is taken for TSV.
     """
     task = task or _USUAL_TASKS.get(format_of(gold), "tags")

@@ -34,6 +34,7 @@ def suggest(
 
     For a model that was trained with no labels, it lists groups of words to name.
     """
+    from fewform.formats.formulas import escaped_tokens
     from fewform.formats.readable import printable
     from fewform.model.base import Refinable
 
@@ -41,7 +42,7 @@ def suggest(
         model = options.loaded(model_path, given, Refinable)
         found = model.suggest(wanted, Files(given, text).text(text) or None)
         if format == "tsv":
-            write("".join(map(_row, found)))
+            write(escaped_tokens("".join(map(_row, found))))
         else:
             is_unnamed = model.LAYER != "morphs" and not model.knowledge_.labels()
             lines = _groups(found) if is_unnamed else _questions(found)

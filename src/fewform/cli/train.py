@@ -233,7 +233,8 @@ def bilingual(
             if path:
                 writer = Writer(name, {"tags": []}, tag_column=given["tag_column"])
                 with results(path) as write:
-                    write("".join(writer.join([writer.render(model.parallel_tags()[side])])))
+                    for piece in writer.join([writer.render(model.parallel_tags()[side])]):
+                        write(piece)
 
 
 @_command(parser_settings.METHODS)

@@ -16,11 +16,13 @@ import click
 
 from fewform.cli.files import Encodings
 from fewform.errors import InputError
-from fewform.formats.names import DOCUMENT_FORMATS, format_of
+from fewform.formats.folders import files_in
+from fewform.formats.names import DOCUMENT_FORMATS, TABLE_FORMATS, extension_of, format_of
 from fewform.runtime.shell import files_matching, with_home
 
 TOOK_LABELLED = "fewform.took_labelled"
 """In the context's `meta`: whether one --labeled took several files."""
+_TAKING_FOLDERS = {"files", "text", "extra_text", "words", "trees", "labeled"}
 
 
 @dataclass(eq=False)
@@ -82,7 +84,12 @@ class Command(click.Command):
                 ctx.meta[TOOK_LABELLED] = ctx.meta.get(TOOK_LABELLED) or bool(group.taken)
             else:
                 group.take(_more_text(group, elsewhere))
-        return super().parse_args(ctx, [word for group in groups for word in _spelt_out(group)])
+        rest = super().parse_args(ctx, [word for group in groups for word in _spelt_out(group)])
+        for one in self.params:
+            if one.name in _TAKING_FOLDERS and isinstance(one.type, click.Path):
+                paths = ctx.params.get(one.name) or ()
+                ctx.params[one.name] = tuple(file for path in paths for file in files_in(path))
+        return rest
 
     def _groups(self, args: list[str]) -> list[_Group]:
         options = {n: one for one in self.params if isinstance(one, click.Option) for n in one.opts}
@@ -152,11 +159,8 @@ def _labelled(
 
 
 def _alike(group: _Group) -> list[str]:
-    def extension(path: str) -> str:
-        return Path(path.lower().removesuffix(".gz")).suffix
-
-    wanted = extension(group.value)
-    return [path for path in group.following if path != "-" and extension(path) == wanted]
+    wanted = extension_of(group.value)
+    return [path for path in group.following if path != "-" and extension_of(path) == wanted]
 
 
 def _fits_a_wildcard(paths: list[str]) -> bool:
@@ -202,7 +206,7 @@ def _is_table_like(path: str, labelled: str) -> bool:
 
     with suppress(InputError):
         own, other = TextFile(path), TextFile(labelled)
-        if own.known_format == other.known_format == "csv":
+        if own.known_format == other.known_format in TABLE_FORMATS:
             return bool(own.top) and own.top[:1] == other.top[:1]
     return False
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import PurePath
 from typing import NamedTuple
 
 from fewform.data.sentence import Sentence
@@ -12,6 +11,7 @@ from fewform.data.trees import Constituent, Tree
 from fewform.errors import InputError, quoted
 from fewform.formats import psd
 from fewform.formats.lines import Source, name_of, numbered_lines
+from fewform.formats.names import extension_of
 from fewform.formats.readable import printable
 
 MAX_DEPTH = 5000
@@ -48,7 +48,7 @@ def parse(lines: Iterable[tuple[int, str]], name: str | None = None) -> Iterator
     """Each tree with its first line. Traces go, as do function tags; word tags stay whole."""
     found = _trees(_without_comment_blocks(lines, name), name)
     top = list(islice(found, 1))
-    extension = PurePath((name or "").lower().removesuffix(".gz")).suffix
+    extension = extension_of(name or "")
     # A parser's output has a labelled root, and is plain whatever its file is called.
     is_historical = any(
         first.has_notes

@@ -1,6 +1,7 @@
 """CoNLL-U. Lines are kept as they came, so that writing changes one column and nothing else."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
@@ -15,6 +16,7 @@ UNNUMBERED = "\0"
 _COLUMNS = 10
 _ESCAPES = str.maketrans({"\\": "\\\\", "|": "\\p", " ": "\\s"})
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_ID_COMMENT = re.compile(r"^(#[ \t]*sent_id[ \t]*=[ \t]*)(.*\S)", re.M)
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(.*)")
 
 
@@ -49,12 +51,17 @@ def read(path: Source, encoding: str, tag_column: str = "upos") -> Iterator[Sent
         yield Sentence(words, text_holding(words, text), 0, first, labels, rows=rows)
 
 
-def render(sentence: Sentence, tag_column: str | None, notes: Mapping[str, Sequence[str]]) -> str:
+def render(
+    sentence: Sentence,
+    tag_column: str | None,
+    notes: Mapping[str, Sequence[str]],
+    touches_next: bool,
+) -> str:
     """Each word's label goes in `tag_column`, and its notes in MISC."""
     if not sentence.words and not sentence.rows:
         return ""
     rows, position = [], 0
-    for row in sentence.rows or _new_rows(sentence):
+    for row in sentence.rows or _new_rows(sentence, touches_next):
         cells = row.split("\t")
         if cells[0].isdecimal():
             if tag_column and sentence.labels:
@@ -76,10 +83,32 @@ def numbered(parts: Iterable[str]) -> Iterator[str]:
         yield first + "".join(number + text for text, number in zip(rest, numbers, strict=False))
 
 
-def _new_rows(sentence: Sentence) -> Iterator[str]:
+def with_distinct_ids(parts: Iterable[str]) -> Iterator[str]:
+    """A `sent_id` that has come before gets an ending: `7`, `7-2`, `7-3`."""
+    seen = Counter[str]()
+
+    def distinct(comment: re.Match[str]) -> str:
+        name = own = comment[2]
+        while name in seen:
+            seen[own] += 1
+            name = f"{own}-{seen[own]}"
+        seen[name] = 1
+        return comment[1] + name
+
+    return (_ID_COMMENT.sub(distinct, part) for part in parts)
+
+
+def touches(sentence: Sentence, following: Sentence) -> bool:
+    """Whether no space parts them in the text that holds both."""
+    is_next = following.start == sentence.start + len(sentence.text)
+    return is_next and sentence.row is following.row
+
+
+def _new_rows(sentence: Sentence, touches_next: bool) -> Iterator[str]:
     yield f"# sent_id = {UNNUMBERED}"
     words, starts = sentence.words, sentence.starts()
-    touching = [starts[i] + len(words[i]) == starts[i + 1] for i in range(len(words) - 1)] + [False]
+    touching = [starts[i] + len(words[i]) == starts[i + 1] for i in range(len(words) - 1)]
+    touching.append(touches_next)
     spaced = (
         word if touches else word + " " for word, touches in zip(words, touching, strict=True)
     )

@@ -11,10 +11,11 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
 from fewform.formats import records
 from fewform.formats.columns import roles_of
+from fewform.formats.formulas import unescaped
 from fewform.formats.locating import MisplacedValue, located
 from fewform.formats.occurrences import Finder, Fit, Value
 from fewform.formats.spans import runs_at
-from fewform.formats.table import BETWEEN_VALUES, unescaped
+from fewform.formats.table import BETWEEN_VALUES
 from fewform.text.tokenizer import Tokenizer
 
 _TYPED_BETWEEN_VALUES = re.compile(r"[|\n]")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from fewform.data.forms import canonical
@@ -10,12 +10,12 @@ from fewform.data.knowledge import Knowledge
 from fewform.data.prototypes import MAX_CLASSES, MAX_LABELS, Prototypes, checked_label
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
+from fewform.formats import layout, tsv
 from fewform.formats import prototypes as prototype_format
-from fewform.formats import tsv
 from fewform.formats.gold import settle_fields
 from fewform.formats.labelled import BY_RECORD, FieldReader, Source, items_in, sources_of
 from fewform.formats.labelled import Labelled as Labelled
-from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats.lines import FilePath
 from fewform.formats.names import DOCUMENT_FORMATS
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, TextFile, items_of
@@ -87,6 +87,12 @@ def load(
         allowed = knowledge.dictionary.setdefault(canonical(word), [])
         allowed[:] = sorted({*allowed, *(names(label, source, line) for label in labels)})
     words = {word for word, _ in knowledge.tallies.words}.union(knowledge.dictionary)
+    if len(words & listed.labels.keys()) > max(len(words) / 2, 1) and len(knowledge.labels()) > len(
+        listed.labels
+    ):
+        raise InputError(
+            "the evidence has the list's labels as its words. Are the columns swapped?"
+        )
     if len(knowledge.labels()) - len(listed.labels) > max(len(words), MAX_CLASSES):
         raise InputError("the evidence has more labels than words. Are the columns swapped?")
     return knowledge, sentences
@@ -136,10 +142,9 @@ def _entries(dictionary: DictionarySource) -> Iterator[tuple[str, list[str], str
             yield word, labels.split() if isinstance(labels, str) else list(labels), None, 0
         return
     file = dictionary if isinstance(dictionary, TextFile) else TextFile(dictionary)
-    is_empty = True
-    for number, line in tsv.below_header(
-        numbered_lines(file.path, file.encoding), tsv.ENTRY_HEADING
-    ):
+    is_empty, lines = True, file.tabbed_lines()
+    top = list(islice(lines, layout.LINES_SAMPLED))
+    for number, line in layout.of_entries(top, file.name).tabbed(chain(top, lines), file.name):
         if line.strip():
             word, _, rest = line.partition("\t")
             if "\t" in rest.strip():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -21,6 +21,10 @@ MAX_DEPTH = 200
 _PLACE = ["text", "start", "end", "line"]
 _OWN_FIELDS = {*_PLACE, "tokens", "record", "spans", "tree", "constituents", "fallback"}
 _OBJECT = re.compile(r'[\s\ufeff]*\{\s*"')
+_ONE_A_LINE = "Put one whole object on each line."
+# Python's parser keeps long integers exact and reads the NaN that Python programs write.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
+_TEXT_KEY = re.compile(rf'"(?:{records.DEFAULT_COLUMN}|tokens)"\s*:', re.I)
 _BRACKETS = re.compile(r"\s*\([^()]*\(")
 
 
@@ -29,27 +33,36 @@ def begins(text: str) -> bool:
     return bool(_OBJECT.match(text))
 
 
-def read(
-    lines: Iterable[tuple[int, str]],
-    source: str,
+def names_text(top: str) -> bool:
+    """Whether the beginning of a file has a field that is read without being named."""
+    return bool(_TEXT_KEY.search(top))
+
+
+def objects(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in lines:
+        if not (line := line.lstrip("\ufeff").strip()):
+            continue
+        try:
+            record, end = value_at(line, 0, _ONE_A_LINE)
+            if end < len(line):
+                raise InputError(f"not JSON (Extra data). {_ONE_A_LINE}")
+            if not isinstance(record, dict):
+                raise InputError(
+                    'not a JSON object. Put one on each line, such as {"text": "..."}.'
+                )
+        except InputError as error:
+            raise InputError(str(error), source, number) from None
+        yield number, record
+
+
+def sentences_in(
+    record: Mapping[str, Any],
+    line: int,
     columns: Sequence[str],
     tokenizer: Tokenizer,
     tokenized: bool,
 ) -> Iterator[Sentence]:
     """Without `columns`, an object's `tokens` are read if it has them, and else its `text`."""
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            record = _parse(line.lstrip("\ufeff"))
-            yield from sentences_in(record, number, columns, tokenizer, tokenized)
-        except InputError as error:
-            raise InputError(str(error), source, number) from None
-
-
-def sentences_in(
-    record: dict[str, Any], line: int, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
-) -> Iterator[Sentence]:
     for sentence in _sentences(record, line, columns, tokenizer, tokenized):
         if spans.is_withheld(record):
             sentence.labels = [UNLABELLED] * len(sentence)
@@ -59,7 +72,11 @@ def sentences_in(
 
 
 def _sentences(
-    record: dict[str, Any], line: int, columns: Sequence[str], tokenizer: Tokenizer, tokenized: bool
+    record: Mapping[str, Any],
+    line: int,
+    columns: Sequence[str],
+    tokenizer: Tokenizer,
+    tokenized: bool,
 ) -> Iterable[Sentence]:
     has_tokens = isinstance(record.get("tokens"), list)
     wanted = columns or ["tokens" if has_tokens else records.DEFAULT_COLUMN]
@@ -74,24 +91,22 @@ def _sentences(
     return records.sentences_in(record, names, line, tokenizer, tokenized)
 
 
-def _parse(line: str) -> dict[str, Any]:
-    # Python's parser keeps long integers exact and reads the NaN that Python programs write.
+def value_at(text: str, start: int, remedy: str) -> tuple[Any, int]:
+    """The value that starts there, and where it ends."""
     try:
-        record = json.loads(line, parse_constant=lambda name: None, strict=False)
-        if line.count("{") + line.count("[") > MAX_DEPTH and _depth(record) > MAX_DEPTH:
+        value, end = _DECODER.raw_decode(text, start)
+        own = text[start:end]
+        if own.count("{") + own.count("[") > MAX_DEPTH and _depth(value) > MAX_DEPTH:
             raise RecursionError
-        if "\\ud" in line.lower():
-            json.dumps(record, ensure_ascii=False).encode()
+        if "\\ud" in own.lower():
+            json.dumps(value, ensure_ascii=False).encode()
     except RecursionError:
         raise InputError(f"nested deeper than the limit of {MAX_DEPTH}. Flatten it.") from None
     except UnicodeEncodeError:
         raise InputError("holds half of a \\u surrogate pair. Mend or remove it.") from None
     except ValueError as error:
-        cause = getattr(error, "msg", error)
-        raise InputError(f"not JSON ({cause}). Put one whole object on each line.") from None
-    if not isinstance(record, dict):
-        raise InputError('not a JSON object. Put one on each line, such as {"text": "..."}.')
-    return record
+        raise InputError(f"not JSON ({getattr(error, 'msg', error)}). {remedy}") from None
+    return value, end
 
 
 def _depth(value: object) -> int:
@@ -101,7 +116,7 @@ def _depth(value: object) -> int:
     return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
-def _field_named(wanted: str, record: dict[str, Any]) -> str:
+def _field_named(wanted: str, record: Mapping[str, Any]) -> str:
     name = records.matching_name(wanted, list(record))
     if name is None:
         found = ", ".join(map(quoted, list(record)[:10])) or "none"
@@ -111,12 +126,12 @@ def _field_named(wanted: str, record: dict[str, Any]) -> str:
     return name
 
 
-def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
+def _from_tokens(record: Mapping[str, Any], name: str, line: int) -> Sentence:
     words, labels, analyses = [], [], []
     for token in record[name] if isinstance(record[name], list) else [None]:
         fields = token if isinstance(token, dict) else {"text": token}
         word, label = fields.get("text"), fields.get("label") or ""
-        if isinstance(word, str) and word.isspace() and "start" in fields:
+        if isinstance(word, str) and word.isspace():
             continue  # spaCy and Prodigy make tokens of line ends and extra spaces.
         if not isinstance(word, str) or not isinstance(label, str) or not _fits_a_cell(word):
             raise InputError(
@@ -131,7 +146,7 @@ def _from_tokens(record: dict[str, Any], name: str, line: int) -> Sentence:
     return sentence
 
 
-def _annotated(sentence: Sentence, record: dict[str, Any], name: str) -> Sentence:
+def _annotated(sentence: Sentence, record: Mapping[str, Any], name: str) -> Sentence:
     """With the object's spans and tree, and all its fields that the sentence does not stand for."""
     has_text, has_spans = sentence.text == record.get("text"), isinstance(record.get("spans"), list)
     used, kept = {name, *["text"] * has_text, *["spans"] * has_spans}, {}
@@ -147,7 +162,7 @@ def _annotated(sentence: Sentence, record: dict[str, Any], name: str) -> Sentenc
     return sentence
 
 
-def _is_own_output(record: dict[str, Any]) -> bool:
+def _is_own_output(record: Mapping[str, Any]) -> bool:
     """Whether `start`, `end` and `line` are as `render` writes them, and no data of the user's."""
     text, start, end, line = map(record.get, _PLACE)
     if not (type(start) is int and type(end) is int and type(line) is int and 0 <= start < 2**62):

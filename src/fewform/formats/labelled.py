@@ -1,17 +1,22 @@
 """From whatever a user passes as labelled records to sentences."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
+from fewform.data.fields import OUTSIDE, UNLABELLED, labels_of
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
-from fewform.formats import corrections, csv, jsonl, records
+from fewform.formats import corrections, csv, exports, jsonl, records
 from fewform.formats.corrections import Table
-from fewform.formats.lines import FilePath, read_lines
+from fewform.formats.lines import FilePath
+from fewform.formats.names import JSON_FORMATS, RECORD_FORMATS, TABLE_FORMATS
 from fewform.formats.reading import TextFile, is_data_frame, items_of
+from fewform.formats.records import Row
+from fewform.formats.table import BETWEEN_VALUES
 from fewform.text.tokenizer import Tokenizer
 
 
@@ -53,7 +58,7 @@ class FieldReader:
         paths = (str, os.PathLike) if isinstance(text, str) else os.PathLike
         files = [TextFile(item) if isinstance(item, paths) else item for item in items]
         texts, inputs = self.texts, set(self.inputs)
-        for file in (file for file in files if isinstance(file, TextFile)):
+        for file in (file for file in items_of(files) if isinstance(file, TextFile)):
             texts = file.column_names or texts
             with suppress(InputError):  # Reading the text will say what is wrong with it.
                 inputs.update(_columns_of(file))
@@ -63,11 +68,12 @@ class FieldReader:
         return corrections.read(table, self.tokenizer, self.labels, self.inputs)
 
     def of_file(self, file: TextFile) -> list[Sentence]:
-        table = self.table_in(file)
-        return self.of_table(table) if table else list(file.with_labels().sentences(self.tokenizer))
+        found = self._read(file.with_labels("fields"))
+        return self.of_table(found) if isinstance(found, Table) else list(found)
 
     def of_mapping(self, record: Mapping[str, Any], number: int) -> list[Sentence]:
         try:
+            record = exports.with_spans(record, self.texts)
             if not isinstance(record.get("spans"), list | tuple):
                 raise InputError('expected {"text": ..., "spans": [...]}, found no list of spans.')
             whole = {**record, "spans": list(record["spans"])}
@@ -76,35 +82,89 @@ class FieldReader:
             raise InputError(str(error), f"labelled record {number}") from None
 
     def table_in(self, given: object) -> Table | None:
-        """If it is one DataFrame, or one file that holds a table."""
+        """If it is one DataFrame, or one file that holds a table. It uses up no stream but CSV."""
         if is_data_frame(given):
             return Table.of_frame(given, self.texts)
         if not isinstance(given, str | os.PathLike | TextFile):
             return None
         file = given if isinstance(given, TextFile) else TextFile(given)
-        kind = file.known_format
-        may_be_one = kind == "csv" or (kind in ("text", "tsv") and not file.format)
-        if not may_be_one or jsonl.begins("".join(file.top)):
+        if not (file.is_on_disk or file.known_format in TABLE_FORMATS):
             return None
+        found = self._read(file.with_labels("fields"))
+        return found if isinstance(found, Table) else None
+
+    def _read(self, file: TextFile) -> Table | Iterator[Sentence]:
+        """A table of fields, or else records that bring their own labels."""
+        kind = file.known_format
         choices = [file.column_names] if file.columns else [self.texts, [records.DEFAULT_COLUMN]]
         choices = list(filter(None, choices))
-        wanted = next((c for c in choices if csv.find_header(file.top, c, file.name)), choices[0])
-        if kind != "csv" and not csv.heads_records(file.top, wanted, file.name):
-            return None
-        lines = read_lines(file.path, file.encoding, any_end=True)
-        rows = list(csv.rows(lines, file.name, wanted))
-        if not rows:
+        if kind in JSON_FORMATS:
+            return self._of_records(file, choices)
+        if kind in TABLE_FORMATS or (kind == "tsv" and not file.format):
+            wanted = next(filter(file.has_header, choices), None)
+            if kind == "tsv":
+                if wanted and csv.heads_records(file.top, wanted, file.name):
+                    return self._of_records(replace(file, columns=wanted), choices)
+            elif wanted or not file.lists_tokens:
+                return self._of_records(replace(file, columns=wanted or choices[0]), choices)
+        return _later(file, self.tokenizer)
+
+    def _of_records(
+        self, file: TextFile, choices: list[Sequence[str]]
+    ) -> Table | Iterator[Sentence]:
+        rest, held = file.records(), []
+        for one in rest:
+            held.append(one)
+            if exports.is_labelled(one.cells if isinstance(one, Row) else one[1]):
+                return file.sentences_of(chain(held, rest), self.tokenizer)
+        if not held:
             raise InputError("holds no labels, since it has no rows.", file.name)
-        return Table(file.name, rows[0].texts, [(r.number, r.cells) for r in rows], file.tokenized)
+        rows = [
+            one if isinstance(one, Row) else _as_row(n, *one, choices)
+            for n, one in enumerate(held, 1)
+        ]
+        header = dict.fromkeys(chain.from_iterable(row.cells for row in rows), "")
+        if not rows[0].texts:
+            return file.sentences_of(held, self.tokenizer)  # It says which field is missing.
+        if any(row.texts != rows[0].texts for row in rows):
+            raise InputError(
+                "its rows do not all name their text alike. Mend the headers.", file.name
+            )
+        cells = [(row.number, header | row.cells) for row in rows]
+        return Table(file.name, rows[0].texts, cells, file.tokenized)
+
+
+def _later(file: TextFile, tokenizer: Tokenizer) -> Iterator[Sentence]:
+    """Nothing is read unless the sentences are wanted."""
+    yield from file.sentences(tokenizer)
+
+
+def _as_row(number: int, line: int, record: Mapping[str, Any], choices: list[Sequence[str]]) -> Row:
+    cells = {
+        name: BETWEEN_VALUES.join(
+            map(records.cell_of, value if isinstance(value, list) else [value])
+        )
+        for name, value in record.items()
+    }
+    names = (records.matching_names(wanted, list(cells)) for wanted in choices)
+    return Row(line, number, cells, next(filter(None, names), []))
 
 
 def _columns_of(file: TextFile) -> Iterable[str]:
-    if file.known_format not in ("csv", "jsonl", "text") or not file.top:
+    if file.known_format not in (*RECORD_FORMATS, "text") or not file.top:
         return ()
     if file.known_format == "text":
         return [records.DEFAULT_COLUMN]
     first = next(file.sentences(), None)
     return () if first is None else first.row or [records.DEFAULT_COLUMN, *(first.record or ())]
+
+
+def _tagged(sentence: Sentence) -> Sentence:
+    """Annotation tools give tags as spans."""
+    if sentence.fields and not any(sentence.labels or ()):
+        labels = labels_of(sentence.fields, len(sentence))
+        sentence.labels = [UNLABELLED if label == OUTSIDE else label for label in labels]
+    return sentence
 
 
 def items_in(labeled: Labelled) -> Iterable[Any]:
@@ -117,7 +177,11 @@ def sources_of(labeled: Labelled, fields: FieldReader | None) -> list[Source]:
     for number, item in enumerate(items_in(labeled), 1):
         if isinstance(item, os.PathLike | TextFile):
             file = item if isinstance(item, TextFile) else TextFile(item)
-            found = fields.of_file(file) if fields else list(file.with_labels().sentences())
+            found = (
+                fields.of_file(file)
+                if fields
+                else list(map(_tagged, file.with_labels().sentences()))
+            )
             sources.append(Source(file, found))
             continue
         if not sources or sources[-1].file:

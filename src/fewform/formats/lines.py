@@ -12,11 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from fewform.errors import InputError
+from fewform.formats.folders import files_in, is_folder
+from fewform.formats.names import OTHER_SPREADSHEETS, extension_of, format_of
 from fewform.runtime.pipes import could_block, is_a_file
 from fewform.runtime.shell import command_line
 
 STANDARD_INPUT = "-"
 MAX_LINE_LENGTH = 100_000_000
+# A reader that needs no whole lines gets this many characters at a time.
+PIECE = 100_000
 # After this many carriage returns and no line feed, none is waited for.
 _RETURNS_BEFORE_A_FEED = 1000
 
@@ -30,6 +34,8 @@ class Excerpt(NamedTuple):
     lines: list[str]
     line: int
     offset: int
+    touches_next: bool = False
+    """It was cut from a long line, at a place with no space."""
 
 
 Source = FilePath | Excerpt
@@ -51,6 +57,9 @@ def opened(path: Source) -> Iterator[Any]:
     """The file's bytes as a stream, unpacked if its name ends in `.gz`."""
     assert not isinstance(path, Excerpt)
     name = name_of(path)
+    if is_folder(path):
+        cause = "where one file is needed" if files_in(name) != [name] else "with no files to read"
+        raise InputError(f"is a folder {cause}. Name a file.", name)
     try:
         with ExitStack() as stack:
             if path != STANDARD_INPUT:
@@ -67,10 +76,13 @@ def opened(path: Source) -> Iterator[Any]:
         raise InputError(f"cannot be read: {error.strerror or error}.", name) from None
 
 
-def read_lines(path: Source, encoding: str = "utf-8", any_end: bool = False) -> Iterator[str]:
+def read_lines(
+    path: Source, encoding: str = "utf-8", any_end: bool = False, in_pieces: bool = False
+) -> Generator[str]:
     """Each line with its own line end, so that lengths add up to offsets in the file.
 
     A lone carriage return ends a line only in a file that has no line feed, or with `any_end`.
+    With `in_pieces`, a long line comes in several, of which all but the last are `is_unfinished`.
     """
     if isinstance(path, Excerpt):
         yield from path.lines
@@ -80,14 +92,14 @@ def read_lines(path: Source, encoding: str = "utf-8", any_end: bool = False) -> 
         with opened(path) as stream, ExitStack() as stack:
             text = io.TextIOWrapper(stream, encoding, newline="")
             stack.callback(text.detach)
-            pieces = iter(partial(text.readline, MAX_LINE_LENGTH + 1), "")
-            for line in pieces if any_end else whole_lines(pieces):
-                number += 1
+            size = PIECE if in_pieces else MAX_LINE_LENGTH + 1
+            pieces = iter(partial(text.readline, size), "")
+            for line in pieces if any_end else whole_lines(pieces, size):
                 if len(line) > MAX_LINE_LENGTH:
-                    message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters. Split it."
-                    raise InputError(message, name, number)
+                    check_length(len(line), name, number + 1)
                 if "\0" in line:
-                    raise _not_text(encoding, path, number, " (it holds a NUL character)")
+                    raise _not_text(encoding, path, number + 1, " (it holds a NUL character)")
+                number += len(line) < size or line[-1] == "\n"
                 yield line
     except UnicodeDecodeError as error:
         # The decoder reads ahead of the lines that were given out.
@@ -99,8 +111,18 @@ def read_lines(path: Source, encoding: str = "utf-8", any_end: bool = False) -> 
         raise InputError(f"{encoding!r} is no text encoding. Try utf-16 or cp1252.") from None
 
 
-def whole_lines(pieces: Iterator[str]) -> Iterator[str]:
-    """Joins the pieces that a stray carriage return has parted."""
+def check_length(length: int, name: str, line: int) -> None:
+    if length > MAX_LINE_LENGTH:
+        message = f"longer than the limit of {MAX_LINE_LENGTH:,} characters. Split it."
+        raise InputError(message, name, line)
+
+
+def is_unfinished(piece: str) -> bool:
+    return len(piece) >= PIECE and piece[-1] != "\n"
+
+
+def whole_lines(pieces: Iterator[str], size: int = MAX_LINE_LENGTH + 1) -> Iterator[str]:
+    """Joins the pieces that a stray carriage return has parted, until they have this size."""
     held: list[str] = []
     length, has_line_feeds = 0, False
     for piece in pieces:
@@ -112,9 +134,11 @@ def whole_lines(pieces: Iterator[str]) -> Iterator[str]:
             continue
         held.append(piece)
         length += len(piece)
-        is_return_file = not has_line_feeds and len(held) > _RETURNS_BEFORE_A_FEED
-        if is_return_file or length > MAX_LINE_LENGTH:
-            break
+        if length >= size or (not has_line_feeds and len(held) > _RETURNS_BEFORE_A_FEED):
+            if not has_line_feeds and held[0][-1] == "\r":
+                break
+            yield "".join(held)
+            held, length = [], 0
     yield from ["".join(held)] if held and has_line_feeds else held
     if held:
         yield from pieces
@@ -168,6 +192,10 @@ def input_is_idle() -> bool:
 
 
 def _not_text(encoding: str, path: FilePath, line: int, why: str = "") -> InputError:
+    if format_of(path) == "xlsx":
+        return InputError("is a workbook, where text is needed. Save it as text.", name_of(path))
+    if extension_of(path) in OTHER_SPREADSHEETS:
+        return InputError("is a spreadsheet of another kind. Save it as .xlsx.", name_of(path))
     option = command_line([f"{os.fspath(path)}=cp1252"])
     return InputError(
         f"not {encoding.upper()} text{why}. Save it as UTF-8, or name its encoding, as in "

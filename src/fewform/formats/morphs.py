@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from fewform.data.forms import folded
 from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted, warn
-from fewform.formats import tsv
-from fewform.formats.lines import FilePath, numbered_lines
+from fewform.formats import layout, tsv
+from fewform.formats.lines import FilePath
+from fewform.formats.names import TABLE_FORMATS
 from fewform.formats.reading import TextFile, items_of
 
 Segmented = tuple[str, list[list[str]]]
@@ -60,10 +62,13 @@ def _same_letters(one: str, other: str) -> bool:
 
 
 def _read(file: TextFile) -> Iterator[Segmented]:
-    if file.known_format not in ("text", "tsv", "csv"):
+    is_a_list = file.known_format == "json" and not file.has_text
+    if not is_a_list and file.known_format not in ("text", "tsv", *TABLE_FORMATS):
         yield from _analysed(file.sentences(), file.name)
         return
-    for number, line in tsv.below_header(numbered_lines(file.path, file.encoding)):
+    lines = file.tabbed_lines()
+    top = list(islice(lines, layout.LINES_ABOVE_HEADER))
+    for number, line in (layout.named(top) or layout.Layout()).tabbed(chain(top, lines), file.name):
         word, tab, rest = line.strip().partition("\t")
         if not word or (word[0] == "#" and not tab):
             continue
@@ -71,7 +76,7 @@ def _read(file: TextFile) -> Iterator[Segmented]:
         if not tab:
             word, rest = [*_AFTER_THE_WORD.split(word, 1), ""][:2]
             word, rest = tsv.unquoted(word, rest)
-        if number == 1 and tsv.header_place([f"{word}\t{rest}"])[1]:
+        if number == 1 and layout.named([(1, f"{word}\t{rest}")]):
             continue
         try:
             yield word, _alternatives(word, rest)

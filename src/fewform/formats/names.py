@@ -5,10 +5,18 @@ from collections.abc import Set
 from pathlib import PurePath
 
 DOCUMENT_FORMATS = ("flextext", "eaf", "toolbox")
-INPUT_FORMATS = ("text", "tsv", "conllu", "jsonl", "csv", "brackets", *DOCUMENT_FORMATS)
+TABLE_FORMATS, JSON_FORMATS = ("csv", "xlsx"), ("jsonl", "json")
+RECORD_FORMATS = *JSON_FORMATS, *TABLE_FORMATS
+TOKEN_FORMATS = "tsv", "bio", "conll"
+INPUT_FORMATS = ("text", "tsv", "conll", "conllu", *RECORD_FORMATS, "brackets", *DOCUMENT_FORMATS)
+BINARY_FORMATS = "xlsx", "docbin"
+OTHER_SPREADSHEETS = ".xls", ".xlsb", ".ods", ".numbers"
 # Each format, and the layers of which it needs one.
 OUTPUT_FORMATS = {
-    **dict.fromkeys(["text", "tsv", "conllu", "jsonl"], ("tags", "fields", "morphs", "trees")),
+    **dict.fromkeys(
+        ["text", "tsv", "conll", "conllu", *JSON_FORMATS, "xlsx"],
+        ("tags", "fields", "morphs", "trees"),
+    ),
     **dict.fromkeys(["csv", "bio"], ("fields",)),
     **dict.fromkeys(["morfessor", "bpe"], ("morphs",)),
     "interlinear": ("tags", "morphs"),
@@ -20,7 +28,7 @@ OUTPUT_FORMATS = {
 _WITH_ANY_LAYER = ("bio", "interlinear")
 # The formats that can use each option of reading. The options not listed suit them all.
 FORMATS_USING = {
-    "columns": ("csv", "jsonl", *DOCUMENT_FORMATS),
+    "columns": (*RECORD_FORMATS, *DOCUMENT_FORMATS),
     "morph_tier": ("eaf", "toolbox"),
     "tag_tier": DOCUMENT_FORMATS,
 }
@@ -32,7 +40,10 @@ _BY_EXTENSION = {
     ".conllu": "conllu",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".json": "json",
     ".csv": "csv",
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
+    **dict.fromkeys([".conll", ".conll03", ".conll2003", ".iob", ".iob2"], "conll"),
     ".bio": "bio",
     ".mrg": "brackets",
     ".ptb": "brackets",
@@ -54,6 +65,9 @@ def formats_holding(layers: Set[str]) -> list[str]:
     ]
 
 
+def extension_of(path: str | os.PathLike[str]) -> str:
+    return PurePath(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 def format_of(path: str | os.PathLike[str], otherwise: str = "text") -> str:
-    name = os.fspath(path).lower().removesuffix(".gz")
-    return _BY_EXTENSION.get(PurePath(name).suffix, otherwise)
+    return _BY_EXTENSION.get(extension_of(path), otherwise)

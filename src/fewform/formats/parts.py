@@ -1,13 +1,16 @@
 """Cutting any text into parts that can be read, annotated and written apart from each other."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import chain, groupby, islice
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from os import PathLike
 
 from fewform.data.sentence import Sentence
 from fewform.formats import tsv
-from fewform.formats.lines import STANDARD_INPUT, Excerpt, input_is_idle, read_lines
+from fewform.formats.layout import Layout
+from fewform.formats.lines import STANDARD_INPUT, Excerpt, input_is_idle, numbered_lines, read_lines
+from fewform.formats.longlines import Cut
+from fewform.formats.names import TOKEN_FORMATS
 from fewform.formats.reading import Text, TextFile, items_of, read
 from fewform.text.sentences import sentence_starts
 from fewform.text.tokenizer import Tokenizer
@@ -18,17 +21,27 @@ Part = TextFile | list[Sentence]
 _OVERRUN = 4
 
 
+@dataclass(frozen=True)
+class _Tokens(TextFile):
+    """A part of a file of tokens, whose columns only the file's beginning shows."""
+
+    layout: Layout = field(default_factory=Layout)
+
+    def sentences(self, tokenizer: Tokenizer | None = None) -> Iterator[Sentence]:
+        return tsv.read(numbered_lines(self.path), self.name, self.layout)
+
+
 def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
     """Each has about `size` characters, or fewer if standard input is idle."""
     for are_files, items in groupby(items_of(text), lambda i: isinstance(i, PathLike | TextFile)):
         if not are_files:
             yield from _grouped(read(items, tokenizer), size, is_live=False)
             continue
-        for item in items:
+        for item in items_of(list(items)):
             assert isinstance(item, PathLike | TextFile)
             file = item if isinstance(item, TextFile) else TextFile(item)
             file.check()
-            if file.known_format in ("text", "tsv", "conllu", "jsonl"):
+            if file.known_format in ("text", "conllu", "jsonl", *TOKEN_FORMATS):
                 yield from _excerpts(file, tokenizer, size)
             else:
                 yield from _grouped(file.sentences(tokenizer), size, file.path == STANDARD_INPUT)
@@ -36,6 +49,11 @@ def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
 
 def sentences_of(part: Part, tokenizer: Tokenizer) -> list[Sentence]:
     return list(part.sentences(tokenizer)) if isinstance(part, TextFile) else part
+
+
+def touches_next(part: Part) -> bool:
+    """Whether no space comes between it and the next."""
+    return isinstance(part, TextFile) and isinstance(part.path, Excerpt) and part.path.touches_next
 
 
 def _grouped(sentences: Iterable[Sentence], size: int, is_live: bool) -> Iterator[Part]:
@@ -59,28 +77,35 @@ def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]
     kind, is_live = file.known_format, file.path == STANDARD_INPUT
     by_line = kind == "jsonl" or (kind == "text" and (file.tokenized or tokenizer.unit == "line"))
     by_sentence = kind == "text" and not by_line and tokenizer.unit == "sentence"
-    lines = read_lines(file.path, file.encoding)
     held: list[str] = []
-    heading: list[str] = []
     first, offset, length = 1, 0, 0
-    if kind == "tsv":
-        top = list(islice(lines, tsv.LINES_ABOVE_HEADER))
-        lines = chain(top, lines)
-        heading = top[slice(*tsv.header_place(top))]
+    columns = None
+    if file.lists_tokens:
+        rows, _, columns = file.token_rows()
+        lines: Iterable[str] = (row + "\n" for _, row in rows)
+    else:
+        lines = (
+            file.raw_lines(tokenizer) if kind == "text" else read_lines(file.path, file.encoding)
+        )
 
     def excerpt() -> TextFile:
         nonlocal held, first, offset, length
-        above = heading if first > 1 else []  # Each part needs the columns' names.
-        found = Excerpt(file.name, above + held, first - len(above), offset)
-        held, first, offset, length = [], first + len(held), offset + length, 0
-        return replace(file, path=found, format=kind)
+        is_cut = isinstance(held[-1], Cut)
+        found = Excerpt(file.name, held, first, offset, is_cut and not held[-1][-1].isspace())
+        held, first, offset, length = [], first + len(held) - is_cut, offset + length, 0
+        return (
+            _Tokens(found, kind, layout=columns)
+            if columns
+            else replace(file, path=found, format=kind)
+        )
 
     for line in lines:
         if by_sentence and length >= size and (length >= _OVERRUN * size or _ends(held[-1], line)):
             yield excerpt()
         held.append(line)
         length += len(line)
-        if (by_line or line.isspace()) and (length >= size or (is_live and input_is_idle())):
+        may_end = by_line or line.isspace()
+        if type(line) is Cut or (may_end and (length >= size or (is_live and input_is_idle()))):
             yield excerpt()
     if held:
         yield excerpt()

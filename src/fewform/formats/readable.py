@@ -12,9 +12,13 @@ _ON_ONE_LINE = str.maketrans(dict.fromkeys("\r\n\u2028\u2029", " "))
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def printable(text: str) -> str:
+def printable(text: str, keeps_spacing: bool = False) -> str:
     """Escapes the characters that a terminal would take for commands."""
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+    def escape(match: re.Match[str]) -> str:
+        return match[0] if keeps_spacing and match[0].isspace() else f"\\x{ord(match[0]):02x}"
+
+    return _CONTROL.sub(escape, text)
 
 
 def painted(text: str, position: int, coloured: bool) -> str:

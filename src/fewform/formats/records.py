@@ -1,19 +1,46 @@
-"""What JSON Lines and CSV share: records with named fields, some of which hold text."""
+"""What JSON and tables share: records with named fields, some of which hold text."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from fewform.data.sentence import Sentence
+from fewform.errors import InputError, quoted
 from fewform.text.tokenizer import Tokenizer
 
 DEFAULT_COLUMN = "text"
+ROWS_ABOVE_HEADER = 20
+
+
+class Row(NamedTuple):
+    line: int
+    number: int
+    """As a spreadsheet counts rows, of which one may take several lines."""
+    cells: dict[str, str]
+    texts: list[str]
+    """The columns that hold text, as the header spells them."""
+
+
+def no_header(wanted: Sequence[str], first_row: str, source: str) -> InputError:
+    return InputError(
+        f"no header with the column {' and '.join(map(repr, wanted))} (the file begins "
+        f"{quoted(first_row, 80)}). Name the text with --column.",
+        source,
+    )
+
+
+def cell_of(value: object) -> str:
+    """A field of JSON as a table holds it."""
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
 
 
 def matching_name(wanted: str, names: Sequence[str]) -> str | None:
-    """The name itself, or else the only one that differs from it in case and outer spaces alone."""
+    """The name itself, or else the only one that differs from it in case and spacing alone."""
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    alike = [name for name in names if name.casefold().split() == wanted.casefold().split()]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -25,9 +52,9 @@ def matching_names(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
 
 def distinct_names(header: Sequence[str]) -> list[str]:
     """A repeated or empty name gets its column's number, so that no cell is lost."""
+    firsts = {name: i for i, name in reversed(list(enumerate(header)))}
     return [
-        name if name and name not in header[:i] else f"{name}#{i + 1}"
-        for i, name in enumerate(header)
+        name if name and firsts[name] == i else f"{name}#{i + 1}" for i, name in enumerate(header)
     ]
 
 

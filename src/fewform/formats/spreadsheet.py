@@ -9,7 +9,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 Place = tuple[int, int]
 
 # Spreadsheets keep this many digits of a number.
-_DIGITS_KEPT = 15
+DIGITS_KEPT = 15
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]*[1-9])?")
@@ -42,7 +42,7 @@ _MOMENTS = [
 _DATE_PART = re.compile(rf"\d+|{_MONTH}", re.I)
 _MIDNIGHT = 0, 0, 0
 # A date that has lost its format shows as a count of days.
-_DAY_NUMBER, _DAY_ZERO = re.compile(r"[0-9]{5}"), date(1899, 12, 30)
+_DAY_NUMBER, DAY_ZERO = re.compile(r"[0-9]{5}"), date(1899, 12, 30)
 
 
 def is_plain_number(cell: str) -> bool:
@@ -53,11 +53,11 @@ def is_plain_number(cell: str) -> bool:
 def originals(cell: str, text: str) -> Iterator[Place]:
     """The places in `text` of what could have been turned into `cell`."""
     amount = _AMOUNT.fullmatch(_BETWEEN_THOUSANDS.sub("", cell))
-    if not (amount and _values(amount["digits"], _DIGITS_KEPT)):
+    if not (amount and _values(amount["digits"], DIGITS_KEPT)):
         return _moments(cell, text)
     places = list(_amounts(amount, text))
     if not places and _DAY_NUMBER.fullmatch(cell):
-        return _moments(str(_DAY_ZERO + timedelta(int(cell))), text)
+        return _moments(str(DAY_ZERO + timedelta(int(cell))), text)
     return iter(places)
 
 
@@ -75,7 +75,7 @@ def _moments(cell: str, text: str) -> Iterator[Place]:
 
 def _amounts(cell: re.Match[str], text: str) -> Iterator[Place]:
     mantissa, is_rounded, _ = cell["digits"].upper().partition("E")
-    digits = sum(map(str.isdecimal, mantissa)) if is_rounded else _DIGITS_KEPT
+    digits = sum(map(str.isdecimal, mantissa)) if is_rounded else DIGITS_KEPT
     wanted = _values(cell["digits"], digits)
     before = f"{re.escape(cell['before'])} ?" if cell["before"] else _PHONE_PLUS
     after = f"(?P<after> ?{cell['after']})?" if cell["after"] else "(?P<after>)"
@@ -88,7 +88,7 @@ def _values(written: str, digits: int) -> set[Decimal]:
     """With a decimal point and with a decimal comma, each cut or rounded to so many digits."""
     forms = filter(_WITH_POINT.fullmatch, {written, written.translate(_SWAPPED_MARKS)})
     numbers = [Decimal(form.replace(",", "")) for form in forms]
-    roundings = [ROUND_HALF_UP, ROUND_DOWN] if digits == _DIGITS_KEPT else [ROUND_HALF_UP]
+    roundings = [ROUND_HALF_UP, ROUND_DOWN] if digits == DIGITS_KEPT else [ROUND_HALF_UP]
     contexts = [Context(digits, rounding, traps=[]) for rounding in roundings]
     return {context.plus(number) for number in numbers for context in contexts}
 

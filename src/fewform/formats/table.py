@@ -1,42 +1,40 @@
-"""Writing fields as CSV: a row for each row of input, and a column for each field."""
+"""Writing fields as a table: a row for each row of input, and a column for each field."""
 
 import csv
 import io
-import json
 import pickle
-import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby
 from typing import Any
 
 from fewform.data.sentence import Sentence
-from fewform.formats.records import free_name
+from fewform.formats import formulas
+from fewform.formats.csv import Cells, Style
+from fewform.formats.records import cell_of, free_name
 
 BETWEEN_VALUES = " | "
 FIELD_SUFFIX = "_field"
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][+-]?\d+)?%?")
 _SPOOLED_BYTES = 16_000_000
 
-Row = tuple[dict[str, Any], dict[str, list[str]]]
+Row = tuple[Mapping[str, Any], dict[str, list[str]]]
 """The input's cells, and each field's values."""
 
 
 def rows_of(sentences: Iterable[Sentence]) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for _, group in groupby(sentences, lambda s: id(s if s.row is None else s.row)):
         members, values = list(group), dict[str, list[str]]()
         for span in (span for sentence in members for span in sentence.spans):
             values.setdefault(span.label, []).append(span.text)
         first, others = members[0], members[0].record or {}
-        rows.append((dict(first.row or {free_name("text", others): first.text, **others}), values))
+        rows.append((first.row or {free_name("text", others): first.text, **others}, values))
     return rows
 
 
-def written(parts: Iterable[list[Row]], labels: Sequence[str]) -> Iterator[str]:
-    """Any record of JSON Lines may bring a new column, so the rows wait in a temporary file."""
+def cells_of(parts: Iterable[list[Row]], labels: Sequence[str]) -> Iterator[list[list[str]]]:
+    """The header, and then each part. Any record may bring a new column, so rows wait on disk."""
     columns: dict[str, Any] = {}
     count = 0
     with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
@@ -47,15 +45,30 @@ def written(parts: Iterable[list[Row]], labels: Sequence[str]) -> Iterator[str]:
             count += 1
         spool.seek(0)
         if columns:
-            yield _lines([[*columns, *field_columns(labels, columns)]])
+            yield [[*columns, *field_columns(labels, columns)]]
         for _ in range(count):
-            yield _lines(
+            yield [
                 [
-                    *map(cells.get, columns),
+                    *map(cell_of, map(cells.get, columns)),
                     *(BETWEEN_VALUES.join(values.get(k, ())) for k in labels),
                 ]
                 for cells, values in pickle.load(spool)
-            )
+            ]
+
+
+def written(parts: Iterable[list[Row]], labels: Sequence[str]) -> Iterator[str]:
+    """As CSV, in the style of the first file that was read."""
+    parts = filter(None, parts)
+    if not (first := next(parts, None)):
+        return
+    style = first[0][0].style if isinstance(first[0][0], Cells) else Style()
+    mark = "\ufeff" * style.has_mark
+    for rows in cells_of(chain([first], parts), labels):
+        stream = io.StringIO()
+        writer = csv.writer(stream, delimiter=style.separator)
+        writer.writerows(map(formulas.escaped, row) for row in rows)
+        yield mark + stream.getvalue()
+        mark = ""
 
 
 def field_columns(labels: Sequence[str], others: Iterable[str]) -> list[str]:
@@ -67,26 +80,3 @@ def field_columns(labels: Sequence[str], others: Iterable[str]) -> list[str]:
         taken.add(name.casefold())
         names.append(name)
     return names
-
-
-def unescaped(cell: str) -> str:
-    """Without the apostrophe that was put before what looks like a formula."""
-    return cell[1:] if cell.startswith("'") and _looks_like_a_formula(cell[1:]) else cell
-
-
-def _looks_like_a_formula(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
-
-
-def _lines(rows: Iterable[Iterable[object]]) -> str:
-    stream = io.StringIO()
-    csv.writer(stream).writerows(map(_cell, row) for row in rows)
-    return stream.getvalue()
-
-
-def _cell(value: object) -> str:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
-    if isinstance(value, dict | list | bool):
-        return json.dumps(value, ensure_ascii=False)
-    text = "" if value is None else str(value)
-    return "'" + text if _looks_like_a_formula(text) else text

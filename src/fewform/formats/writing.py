@@ -3,12 +3,26 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise, starmap
 from typing import Any
 
 from fewform.data.fields import labels_of
 from fewform.data.sentence import Sentence
-from fewform.formats import brackets, conllu, docbin, jsonl, readable, table, tsv
+from fewform.formats import (
+    arrays,
+    brackets,
+    conllu,
+    docbin,
+    formulas,
+    jsonl,
+    readable,
+    table,
+    tsv,
+    workbook,
+)
+from fewform.formats.names import TABLE_FORMATS
 
+_HEADINGS = {"tags": "tag", "fields": "field", "morphs": "morphs", "trees": "tree"}
 _PAINTED_PLUS = readable.painted("+", 1, coloured=True)
 
 
@@ -21,20 +35,49 @@ class Writer:
     """What the sentences hold, of "tags", "fields", "morphs" and "trees", each with its labels."""
     coloured: bool = False
     tag_column: str = "upos"
+    has_several_files: bool = False
 
-    def render(self, sentences: list[Sentence]) -> Any:
-        if self.format == "csv":
+    def render(self, sentences: list[Sentence], touches_next: bool = False) -> Any:
+        """With `touches_next`, no space comes between this part and the next."""
+        if self._is_table:
             return table.rows_of(sentences)
-        if self.format == "docbin":
-            return docbin.render(sentences, self.layers)
+        match self.format:
+            case "xlsx":
+                return [row for sentence in sentences for row in self._token_rows(sentence)]
+            case "docbin":
+                return docbin.render(sentences, self.layers)
+            case "conllu":
+                touching = [*starmap(conllu.touches, pairwise(sentences)), touches_next]
+                return "".join(map(self._conllu, sentences, touching))
+            case "tsv" | "bio" | "conll":
+                rows = (self._tsv(sentence, self.format != "tsv") for sentence in sentences)
+                return formulas.escaped_tokens("".join(rows))
+            case "json" | "jsonl":
+                return "".join(jsonl.render(one, self.layers.keys()) for one in sentences)
         return "".join(map(getattr(self, f"_{self.format}"), sentences))
 
     def join(self, parts: Iterable[Any]) -> Iterator[Any]:
-        if self.format == "csv":
-            return table.written(parts, self.layers["fields"])
-        if self.format == "docbin":
-            return iter([docbin.joined(parts, self.layers)])
-        return conllu.numbered(parts) if self.format == "conllu" else iter(parts)
+        match self.format:
+            case "csv":
+                return table.written(parts, self.layers["fields"])
+            case "xlsx":
+                header = [["token", *(_HEADINGS[layer] for layer in self.layers)]]
+                fields = self.layers.get("fields", ())
+                rows = table.cells_of(parts, fields) if self._is_table else chain([header], parts)
+                return iter([workbook.written(chain.from_iterable(rows))])
+            case "docbin":
+                return iter([docbin.joined(parts, self.layers)])
+            case "json":
+                return arrays.joined(parts)
+            case "conllu":
+                numbered = conllu.numbered(parts)
+                return conllu.with_distinct_ids(numbered) if self.has_several_files else numbered
+        return iter(parts)
+
+    @property
+    def _is_table(self) -> bool:
+        """Whether there is a row for each record, and not for each token."""
+        return self.format in TABLE_FORMATS and list(self.layers) == ["fields"]
 
     @cached_property
     def _endings(self) -> dict[str, str]:
@@ -48,10 +91,8 @@ class Writer:
         if "fields" in self.layers:
             lines += readable.bracketed(sentence, self.layers["fields"], self.coloured)
         if "morphs" in self.layers:
-            shown = readable.segmented(sentence, "+")
-            lines += (
-                readable.printable(shown).replace("+", _PAINTED_PLUS) if self.coloured else shown
-            )
+            shown = readable.printable(readable.segmented(sentence, "+"), not self.coloured)
+            lines += shown.replace("+", _PAINTED_PLUS) if self.coloured else shown
         if sentence.tree and "trees" in self.layers:
             lines += brackets.drawn(sentence.tree)
         return lines
@@ -80,21 +121,19 @@ class Writer:
             return labels_of(sentence.fields or (), len(sentence), "BIO" if bio else None)
         return sentence.labels or ()
 
-    def _tsv(self, sentence: Sentence, bio: bool = False) -> str:
+    def _tsv(self, sentence: Sentence, bio: bool) -> str:
         """A column for each layer."""
         rows = tsv.render(sentence.words, *(self._column(sentence, k, bio) for k in self.layers))
         return rows + "\n" if rows and list(self.layers) != ["morphs"] else rows
 
-    def _bio(self, sentence: Sentence) -> str:
-        return self._tsv(sentence, bio=True)
+    def _token_rows(self, sentence: Sentence) -> list[list[str]]:
+        return [row.split("\t") for row in self._tsv(sentence, bio=True).split("\n")[:-1]]
 
-    def _conllu(self, sentence: Sentence) -> str:
+    def _conllu(self, sentence: Sentence, touches_next: bool) -> str:
         notes = {
             name: self._column(sentence, layer, True, "-")
             for layer, name in (("fields", "Field"), ("morphs", "MSeg"), ("trees", "Tree"))
             if layer in self.layers
         }
-        return conllu.render(sentence, self.tag_column if "tags" in self.layers else None, notes)
-
-    def _jsonl(self, sentence: Sentence) -> str:
-        return jsonl.render(sentence, self.layers.keys())
+        tag_column = self.tag_column if "tags" in self.layers else None
+        return conllu.render(sentence, tag_column, notes, touches_next)

@@ -8,7 +8,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import warn
 from fewform.formats.lines import STANDARD_INPUT, is_a_stream
 from fewform.formats.names import DOCUMENT_FORMATS
-from fewform.formats.parts import Part
+from fewform.formats.parts import Part, touches_next
 from fewform.formats.reading import TextFile
 from fewform.formats.writing import Writer
 from fewform.model.base import Pipeline
@@ -25,7 +25,11 @@ class _Job:
     def __call__(self, part: Part) -> tuple[Any, int, int]:
         sentences = self.pipeline(part)
         fallbacks = sum(sentence.tree.fallback for sentence in sentences if sentence.tree)
-        return self.writer.render(sentences), sum(map(len, sentences)), fallbacks
+        return (
+            self.writer.render(sentences, touches_next(part)),
+            sum(map(len, sentences)),
+            fallbacks,
+        )
 
 
 def written(

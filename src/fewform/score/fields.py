@@ -14,11 +14,12 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
 from fewform.formats import prototypes as prototype_format
 from fewform.formats.corrections import Table
+from fewform.formats.formulas import unescaped
 from fewform.formats.gold import settle_fields
 from fewform.formats.labelled import FieldReader, Labelled, sources_of
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import describe, is_data_frame
-from fewform.formats.table import FIELD_SUFFIX, unescaped
+from fewform.formats.table import FIELD_SUFFIX
 from fewform.score.tags import LabelScore, TagScores, label_score, score_tags
 
 

@@ -22,8 +22,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError, warn
 from fewform.formats import morphs as morph_format
 from fewform.formats import prototypes as prototype_format
-from fewform.formats.counts import counted_words, may_list_words
-from fewform.formats.lines import read_lines
+from fewform.formats.counts import words_in
 from fewform.formats.morphs import SegmentedSource
 from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, TextFile, describe, items_of, sentences_in
@@ -98,20 +97,7 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
             if isinstance(file, str) and len(file.split()) == 1:
                 listed[file.strip()] += 1
                 continue
-            if isinstance(file, TextFile) and file.known_format == "text":
-                lines = read_lines(file.path, file.encoding)
-                counted, first_lines = counted_words(lines, file.name)
-                sentences = self._splitter.split(chain(first_lines, lines), file.tokenized)
-            elif (
-                isinstance(file, TextFile)
-                and file.known_format in ("tsv", "csv")
-                and may_list_words(file.columns)
-                and os.path.isfile(file.name)  # noqa: PTH113 (it never raises)
-                and (counted := counted_words(read_lines(file.path, file.encoding), file.name)[0])
-            ):
-                sentences = iter(())
-            else:
-                counted, sentences = None, iter(sentences_in(file, self._splitter))
+            counted, sentences = words_in(file, self._splitter)
             listed.update(counted)
             running.update(chain.from_iterable(sentence.words for sentence in sentences))
         counts: dict[str, int] = {}
