@@ -13,7 +13,7 @@ import pytest
 import toy
 
 import fewform
-from fewform.cli.signals import unwinding
+from fewform.runtime.signals import unwinding
 
 TEXT = "\n".join(map(" ".join, toy.text())).encode()
 
@@ -49,6 +49,24 @@ def heed_signals():
     """A job in the background inherits handlers that ignore them."""
     for number in signal.SIGINT, signal.SIGHUP, signal.SIGQUIT:
         signal.signal(number, signal.SIG_DFL)
+
+
+WITH_A_POOL = """
+from fewform import Tagger, cli
+from fewform.runtime import remote
+Tagger.CHARACTERS_IN_A_PART, remote._SECONDS_ALONE = 5000, -1
+cli.main()
+"""
+
+
+def test_a_closed_terminal_ends_every_process_quietly(model, write):
+    line = [sys.executable, "-c", WITH_A_POOL, "run", model, write("a.txt", TEXT * 20), "-q"]
+    how = {"preexec_fn": heed_signals, "start_new_session": True}
+    pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*line, "--workers=2"], **pipes, **how) as process:
+        process.stdout.read(len(TEXT))
+        os.killpg(process.pid, signal.SIGHUP)
+        assert (process.communicate()[1], process.returncode) == (b"", 129)
 
 
 def test_a_run_under_nohup_goes_on(model, write):

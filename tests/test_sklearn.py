@@ -150,7 +150,8 @@ def test_a_column_transformer_takes_a_frozen_extractor(columns, container, extra
     kinds = {"default": np.ndarray, "pandas": pandas.DataFrame, "polars": polars.DataFrame}
     assert isinstance(found, kinds[container])
     assert list(table.get_feature_names_out()) == [f"ad__{name}" for name in toys.FIELDS]
-    assert pandas.DataFrame(np.asarray(found), ADS.index, expected.columns, "str").equals(expected)
+    cells = pandas.DataFrame(np.asarray(found), ADS.index, expected.columns)
+    assert cells.astype(expected.dtypes).equals(expected)
 
 
 def test_a_clone_keeps_its_container_and_follows_the_global_one(extractor):

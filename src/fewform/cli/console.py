@@ -12,9 +12,8 @@ from typing import IO, Any
 
 import click
 
-from fewform.cli import signals
 from fewform.errors import InputError, InputWarning
-from fewform.runtime import progress
+from fewform.runtime import progress, signals
 
 _INTERRUPTED = 130
 

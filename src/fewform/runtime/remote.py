@@ -4,7 +4,6 @@ import hashlib
 import multiprocessing
 import os
 import pickle
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,7 @@ from multiprocessing.connection import wait
 from threading import Thread
 from typing import Any, Protocol, TypeVar
 
+from fewform.runtime import signals
 from fewform.runtime.parallel import available_cores, in_order, ordered_map, single_threaded_blas
 
 T = TypeVar("T")
@@ -81,7 +81,9 @@ def process_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
         return
     if sys.platform == "win32":
         workers = min(workers, _MOST_PROCESSES_ON_WINDOWS)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    # Python's resource tracker starts here, and must outlive a signal to the whole job.
+    with signals.held():
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         yield from _submitted(function, items, pool, workers)
     finally:
@@ -89,7 +91,7 @@ def process_map(function: Callable[[T], R], items: Iterable[T], workers: int | N
 
 
 def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and ends with it however it ends."""
+    """A worker leaves signals to its parent, and ends with it however it ends."""
     parent = multiprocessing.parent_process()
     assert parent
 
@@ -97,7 +99,7 @@ def _follow_parent() -> None:
         wait([parent.sentinel])
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signals.leave_to_parent()
     Thread(target=watch, daemon=True).start()
 
 
