@@ -46,7 +46,7 @@ def on(monkeypatch):
 )
 def test_numba_is_bounded_and_has_a_wheel(system, machine, newest):
     project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))
-    place = {"sys_platform": system, "platform_machine": machine}
+    place = {"sys_platform": system, "platform_machine": machine, "python_version": "3.13"}
     needed = map(Requirement, project["project"]["dependencies"])
     needed = [one for one in needed if not one.marker or one.marker.evaluate(place)]
 
