@@ -14,6 +14,7 @@ from fewform import InputWarning
 
 # Each is imported when it runs, so that a table needs only its own peers.
 TABLES = {
+    "sentences": "splitting.sentences",
     "tagger": "accuracy.default_method",
     "tagger-refining": "refining.more_evidence",
     "tagger-labelled": "labelled.accuracy",

@@ -216,7 +216,7 @@ def test_tokens_with_a_list_of_tags(write):
 )
 def test_a_list_of_counts(name, content, write):
     counts, sentences = words_in(TextFile(write(name, content)), Tokenizer())
-    assert (counts, list(sentences)) == ({"walked": 1200, "talks": 1}, [])
+    assert (dict(counts), list(sentences)) == ({"walked": 1200, "talks": 1}, [])
 
 
 @pytest.mark.parametrize(

@@ -194,7 +194,7 @@ def test_spacys_tokens_are_split_and_its_other_annotation_stays(parse):
         **parse,
     )
     document.ents = document.spans["own"] = [SpacySpan(document, 3, 4, "END")]
-    component = Component("fields", None)
+    component = Component("fields", None, "fewform_fields", dict)
     component._model = Finder()
     assert [ent.text for ent in component(document).ents] == ["12", "33", "48 x", "!"]
     assert [(own.text, own.label_) for own in document.spans["own"]] == [("!", "END")]

@@ -1,9 +1,12 @@
 """Finding words and sentences."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fewform.data.forms import SEPARATORS
 from fewform.text.tokenizer import Tokenizer
 
 
@@ -37,6 +40,13 @@ def sentences(text, **settings):
         ("in 1990 2000 1 000 000", "in|1990|2000|1|000|000"),
         ("$1,300.50 isn't 3%...", "$|1,300.50|isn't|3|%|..."),
         ("the U.S. well-known--yes", "the|U.S.|well|-|known|--|yes"),
+        ("Ինչպե՞ս ես, արա՛", "Ինչպե՞ս|ես|,|արա՛"),
+        ("ང་སློབ་མ་ཡིན།", "ང|སློབ|མ|ཡིན|།"),
+        ("ሰላም፡ነው፡፡", "ሰላም|ነው|፡፡"),
+        ("我去北\n京。", "我去|北京|。"),
+        ("the govern-\nment is a government", "the|government|is|a|government"),
+        ("a well-\nknown man", "a|well|-|known|man"),
+        ("an inter\u00ad\r\n  esting one", "an|interesting|one"),
         ("ma³³ snake_case _so_ a_b@c.de", "ma³³|snake_case|_|so|_|a_b@c.de"),
         ('"Mr. Lee left Rome. Dr. Ng said No.', '"|Mr.|Lee|left|Rome|.|Dr.|Ng|said|No|.'),
     ],
@@ -70,6 +80,21 @@ def test_word_characters_stay_in_words():
             "Il dit : « Viens ! » Elle vient. Quoi ? Rien.",
             ["Il dit : « Viens ! »", "Elle vient.", "Quoi ?", "Rien."],
         ),
+        ("ང་སློབ་མ་ཡིན། །ཁྱེད་རང་སུ་ཡིན། །", ["ང་སློབ་མ་ཡིན། །", "ཁྱེད་རང་སུ་ཡིན། །"]),
+        ("Ես եկա: Ժամը 12:30 է. ուշ է: Նա գնաց:", ["Ես եկա:", "Ժամը 12:30 է. ուշ է:", "Նա գնաց:"]),
+        ("እሱ መጣ፡፡ እሷ ሄደች::እኔ፡ቀረሁ።", ["እሱ መጣ፡፡", "እሷ ሄደች::", "እኔ፡ቀረሁ።"]),
+        ("वह घर गया | मैं आया|", ["वह घर गया |", "मैं आया|"]),
+        ("Πού είσαι; Εδώ είμαι.", ["Πού είσαι;", "Εδώ είμαι."]),
+        ("سلام ہے۔ کیا حال ہے؟ ٹھیک", ["سلام ہے۔", "کیا حال ہے؟", "ٹھیک"]),
+        ("ის მოვიდა. მე წავედი.", ["ის მოვიდა.", "მე წავედი."]),
+        ("သူလာတယ်၊ ငါသွားတယ်။ ဟုတ်တယ်။", ["သူလာတယ်၊ ငါသွားတယ်။", "ဟုတ်တယ်။"]),
+        ("Note: One; Two | Three", ["Note: One; Two | Three"]),
+        ('"Why not?" Anna asked. "Yes!" "No!"', ['"Why not?" Anna asked.', '"Yes!"', '"No!"']),
+        ('እሱም "ትመጣለህ?" ብሎ ጠየቀ።', ['እሱም "ትመጣለህ?" ብሎ ጠየቀ።']),
+        ("「行く。」と言った。雨だ。", ["「行く。」と言った。", "雨だ。"]),
+        ("Ito et al. [2011] saw Vol. 2 there.", ["Ito et al. [2011] saw Vol. 2 there."]),
+        ("1. Go to J. R. Lee.[3] Then stop.", ["1. Go to J. R. Lee.[3]", "Then stop."]),
+        ('Hi."Bye."', ["Hi.", '"Bye."']),
         ("The dog ran . The cat sat .", ["The dog ran .", "The cat sat ."]),
     ],
 )
@@ -106,7 +131,7 @@ def test_a_very_long_run_is_answered_whole(piece):
 
 
 @given(
-    text=st.text() | st.text("aA1 .,!\"'«»()@:/+-\n\r\u2028\ufeff\u0301İ我。😀"),
+    text=st.text() | st.text("aA1 .,!\"'«»()@:/+-\n\r\u2028\ufeff\u0301İ我。😀\u00adང་።"),
     unit=st.sampled_from(["sentence", "line", "paragraph"]),
 )
 def test_offsets_index_the_text_and_nothing_visible_is_lost(text, unit):
@@ -116,7 +141,9 @@ def test_offsets_index_the_text_and_nothing_visible_is_lost(text, unit):
         assert text[sentence.start :].startswith(sentence.text)
         for token in sentence.tokens:
             assert token.start >= end
-            assert text[token.start : token.end] == token.text == token.text.strip() != ""
+            written = text[token.start : token.end]
+            assert re.sub(r"[-\u00ad]?[ \r]*\n *", "", written) == token.text
+            assert token.text == token.text.strip() != ""
             gaps += text[end : token.start]
             end = token.end
-    assert all(mark == " " or not mark.isprintable() for mark in gaps + text[end:])
+    assert all(mark in f" {SEPARATORS}" or not mark.isprintable() for mark in gaps + text[end:])

@@ -16,6 +16,7 @@ from fewform.errors import InputError
 from fewform.formats import links as link_format
 from fewform.formats.labelled import from_pairs
 from fewform.formats.reading import Text, TextFile, describe, items_of, read
+from fewform.text.orthography import UNLEARNT, Orthography
 from fewform.text.tokenizer import Tokenizer
 
 LONGEST_SENTENCE = 2000
@@ -40,7 +41,9 @@ class Side:
         return cls(name, sentences, corpus, np.cumsum([0, *map(len, sentences)]))
 
 
-def _sentences(text: Text, word_characters: str, by_spaces: bool) -> list[Sentence]:
+def items_in(text: Text, by_spaces: bool) -> Iterable[Any]:
+    """As any reader takes them."""
+
     def prepared(item: object) -> object:
         if isinstance(item, PathLike | TextFile):
             file = item if isinstance(item, TextFile) else TextFile(item)
@@ -49,8 +52,13 @@ def _sentences(text: Text, word_characters: str, by_spaces: bool) -> list[Senten
             return from_pairs(item)
         return item.split() if by_spaces and isinstance(item, str) else item
 
-    items: Iterable[Any] = map(prepared, items_of(text))
-    found = read(items, Tokenizer("line", word_characters, whole_strings=True))
+    return map(prepared, items_of(text))
+
+
+def _sentences(
+    text: Text, word_characters: str, by_spaces: bool, orthography: Orthography = UNLEARNT
+) -> list[Sentence]:
+    found = read(items_in(text, by_spaces), Tokenizer("line", word_characters, True, orthography))
     return [sentence for sentence in found if not _is_only_comments(sentence)]
 
 
@@ -62,11 +70,17 @@ def _is_only_comments(sentence: Sentence) -> bool:
 
 
 @without_collection()
-def read_sides(texts: list[Text], word_characters: str, by_spaces: bool) -> list[Side]:
-    """The target is last. Links count tokens between spaces, so where they matter, `by_spaces`."""
+def read_sides(
+    texts: list[Text], word_characters: str, by_spaces: bool, orthography: Orthography = UNLEARNT
+) -> list[Side]:
+    """The target is last, and `orthography` is its own.
+
+    Links count tokens between spaces, so where they matter, `by_spaces`.
+    """
     names = [describe(text, "the source") for text in texts[:-1]]
     names.append(describe(texts[-1], "the target"))
-    found = [_sentences(text, word_characters, by_spaces) for text in texts]
+    found = [_sentences(text, word_characters, by_spaces) for text in texts[:-1]]
+    found.append(_sentences(texts[-1], word_characters, by_spaces, orthography))
     size = min(map(len, found))
     for name, sentences in zip(names, found, strict=True):
         # Blank lines at the end are no pairs. Any other blank line is one, with an empty side.

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fewform.bilingual.pairs import Side, read_links, read_sides
+from fewform.bilingual.pairs import Side, items_in, read_links, read_sides
 from fewform.bilingual.projection import Labelled, Ties, jointly, renamed, votes_for
 from fewform.bilingual.settings import BilingualSettings
 from fewform.data.corpus import Corpus
@@ -65,11 +65,13 @@ class BilingualTagger(BilingualSettings, BaseTagger):
             raise InputError("mrf learns from pairs alone. Leave out --text, or --method.")
         given = [(source, links), *more_sources]
         by_spaces = any(own is not None for _, own in given)
-        *sides, own = read_sides([*(t for t, _ in given), target], self.word_characters, by_spaces)
+        knowledge = evidence_format.load(prototypes, None, target_dictionary)[0]
+        texts = [text for text, _ in given]
+        texts.append(self._learn_splitting(list(items_in(target, by_spaces)), knowledge))
+        *sides, own = read_sides(texts, self.word_characters, by_spaces, self.orthography_)
         for side in (*sides, own):
             if not len(side.corpus.ids):
                 raise InputError("holds no words. Give some text to learn from.", side.name)
-        knowledge = evidence_format.load(prototypes, None, target_dictionary)[0]
         theirs = evidence_format.load(None, None, source_dictionary)[0]
         if theirs.dictionary and more_sources:
             raise InputError("a source dictionary fits one source. Give several only with tags.")
@@ -219,7 +221,8 @@ class BilingualTagger(BilingualSettings, BaseTagger):
         if tagged is None:
             raise InputError("score needs a tagged text.")
         if source is not None and target is not None:
-            tagged = read_sides([source, target], self.word_characters, False)[1].sentences
+            sides = read_sides([source, target], self.word_characters, False, self.orthography_)
+            tagged = sides[1].sentences
         return token_accuracy(self, tagged, None)
 
     def _space_settings(self) -> str:

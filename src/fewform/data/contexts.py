@@ -24,10 +24,11 @@ def context_of(sentence: Sentence, starts: list[int], position: int) -> Context:
     """`starts` are the sentence's, found once for all its contexts."""
     first = max(0, position - _TOKENS_EACH_SIDE)
     words = sentence.words[first : position + _TOKENS_EACH_SIDE + 1]
+    written = (sentence.written or sentence.words)[first : first + len(words)]
     starts = starts[first : first + len(words)]
     spaces = [
         "",
-        *(" " * (starts[i] + len(words[i]) < starts[i + 1]) for i in range(len(words) - 1)),
+        *(" " * (starts[i] + len(written[i]) < starts[i + 1]) for i in range(len(words) - 1)),
     ]
     pieces = list(map(str.__add__, spaces, words))
     at = position - first

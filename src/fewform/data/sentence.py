@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from operator import add
 from typing import Any, NamedTuple, TypeVar
 
 from fewform.data.fields import Run, Span
+from fewform.data.forms import SEPARATORS
 from fewform.data.morphs import Analysis
 from fewform.data.trees import Tree
 
@@ -41,6 +43,8 @@ class Sentence:
     analyses: Sequence[Analysis] | None = None
     """Each word's morphs."""
     tree: Tree | None = None
+    written: list[str] | None = None
+    """Each word as the text has it, if a line's end breaks one."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -54,20 +58,29 @@ class Sentence:
         """Each word's offset. Searching for it only on demand keeps plain tagging fast."""
         find, base = self.text.find, self.start
         starts, position = [], 0
-        for word in self.words:
+        for word in self.written or self.words:
             position = find(word, position)
             starts.append(base + position)
             position += len(word)
         return starts
 
+    def ends(self, starts: list[int]) -> list[int]:
+        return list(map(add, starts, map(len, self.written or self.words)))
+
     @property
     def tokens(self) -> list[Token]:
         missing = [None] * len(self.words)
-        columns = self.words, self.starts(), self.labels or missing, self.confidences or missing
-        return [
-            Token(word, start, start + len(word), label, confidence)
-            for word, start, label, confidence in zip(*columns, strict=True)
-        ]
+        starts, labels, confidences = (
+            self.starts(),
+            self.labels or missing,
+            self.confidences or missing,
+        )
+        return list(
+            map(
+                Token._make,
+                zip(self.words, starts, self.ends(starts), labels, confidences, strict=True),
+            )
+        )
 
     @property
     def spans(self) -> list[Span]:
@@ -75,7 +88,7 @@ class Sentence:
         starts, spans = self.starts() if self.fields else [], []
         for label, first, end, confidence, skipped, trimmed in self.fields or ():
             start = starts[first] + skipped
-            stop = starts[end - 1] + len(self.words[end - 1]) - trimmed
+            stop = starts[end - 1] + len((self.written or self.words)[end - 1]) - trimmed
             text = self.text[start - self.start : stop - self.start]
             spans.append(Span(label, text, start, stop, confidence))
         return spans
@@ -88,7 +101,7 @@ def text_holding(words: Sequence[str], text: object = None) -> str:
         rest = 0
         for word in words:
             found = text.find(word, rest)
-            if found < 0 or text[rest:found].strip():
+            if found < 0 or text[rest:found].strip().strip(SEPARATORS):
                 return joined
             rest = found + len(word)
         return text

@@ -70,7 +70,7 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
             prototypes, labeled, dictionary, True, self.tokenizer, text
         )
         with using(executor):
-            records = self._read(text, labelled, extra_text)
+            records = self._read(text, knowledge, labelled, extra_text)
         return self._learn(records, knowledge, labelled, Pretrained(vectors, encoder))
 
     def relearn(
@@ -98,7 +98,7 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
             raise needs_labelled("mrf learns from the records themselves")
         if text is not None:
             with using(executor):
-                records = self._read(text, labelled, extra_text)
+                records = self._read(text, knowledge, labelled, extra_text)
         elif hasattr(self, "_text") and self.method != "mrf" and not extra_text:
             records = self._text[0]
         else:
@@ -107,10 +107,13 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
         pretrained = Pretrained(vectors, encoder, self._vectors)
         return self._learn(records, knowledge, kept if keeps else labelled, pretrained)
 
-    def _read(self, text: Text, labelled: list[Sentence], extra_text: Text | None) -> Records:
+    def _read(
+        self, text: Text, knowledge: Knowledge, labelled: list[Sentence], extra_text: Text | None
+    ) -> Records:
         if self.method == "mrf" and extra_text and not self.similarity:
             raise InputError("mrf uses --text only for similarity to prototypes. Leave it out.")
         first, texts = (labelled, None) if self.method == "mrf" else ([], list[str]())
+        text = self._learn_splitting(text, knowledge)
         corpus, size = read_corpus(text, self.tokenizer, first, extra_text, texts)
         if size < _FEW_RECORDS:
             warn(f"the text has only {size:,} records. Expect little below a few hundred.")
@@ -228,7 +231,7 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.unit, self.word_characters, whole_strings=self.unit == "line")
+        return replace(super().tokenizer, whole_strings=self.unit == "line")
 
     def _content(self) -> Content:
         model = self.fitted

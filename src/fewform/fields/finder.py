@@ -24,7 +24,8 @@ NO_ENTRY = -1
 
 def spelling_key(text: str) -> str:
     """The same for texts that differ only in case, or in where tokens end."""
-    text = folded(canonical(text))
+    # I may be the capital of either.
+    text = folded(canonical(text)).replace("ı", "i")
     return text if text.isascii() and text.isalpha() else " ".join(_ATOM.findall(text))
 
 

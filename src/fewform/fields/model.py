@@ -21,7 +21,7 @@ from fewform.chain.spans import (
 )
 from fewform.data.arrays import Doubles, Flags, Floats, Ids, Longs
 from fewform.data.fields import OUTSIDE, Run
-from fewform.data.forms import canonical, folded
+from fewform.data.forms import canonical
 from fewform.data.knowledge import Knowledge
 from fewform.data.privacy import kept_form
 from fewform.data.sentence import Sentence
@@ -34,6 +34,7 @@ from fewform.fields.parts import Splitter
 from fewform.model import store
 from fewform.runtime.hashing import Keys, KeyTable
 from fewform.runtime.lanes import padded
+from fewform.words.casing import Casing
 from fewform.words.features import CLASSES, NO_CLASS, PLACES, windows
 from fewform.words.lookup import Lookup, Tables
 
@@ -140,7 +141,7 @@ class FieldModel(store.Uncached):
 
     def _row_of(self, word: str) -> int:
         """A new word goes by its commonest twin, if it has one."""
-        return self.index[word] if word in self.index else self._twins.get(folded(word), -1)
+        return self.index[word] if word in self.index else self._casing.twin(word)
 
     def _tables_for(self, spellings: list[str]) -> Tables:
         keys, described, scores = self.described(spellings)
@@ -153,8 +154,8 @@ class FieldModel(store.Uncached):
         return dict(zip(self.words, count()))
 
     @cached_property
-    def _twins(self) -> dict[str, int]:
-        return dict(zip(map(folded, self.words[::-1]), range(len(self.words))[::-1], strict=True))
+    def _casing(self) -> Casing:
+        return Casing(self.words)
 
     @cached_property
     def _names(self) -> NDArray[np.object_]:

@@ -227,15 +227,18 @@ class Parts:
         has_blanks = "" in self.spellings or _BLANK.search("".join(self.spellings))
         # Nearly always, the parts are all that is not blank.
         if len(filled) == lengths.sum() and not has_blanks:
-            starts = filled[lengths.cumsum() - lengths]
+            starts, stops = filled[lengths.cumsum() - lengths], filled[lengths.cumsum() - 1] + 1
         else:
             bases = accumulate((len(record.text) for record in records), initial=0)
             shifts = [base - record.start for record, base in zip(records, bases, strict=False)]
             starts = np.fromiter(chain.from_iterable(map(Sentence.starts, records)), np.int64)
             starts += np.repeat(shifts, np.diff(self.token_bounds))
+            written = chain.from_iterable(record.written or record.words for record in records)
+            stops = starts + np.fromiter(map(len, written), np.int64)
             if self.places is not None:
-                starts = starts[self.places[:, 0]] + self.places[:, 1]
-        edges = starts[firsts].tolist(), (starts[ends - 1] + lengths[ends - 1]).tolist()
+                tokens, before, after = self.places.T
+                starts, stops = starts[tokens] + before, stops[tokens] - after
+        edges = starts[firsts].tolist(), stops[ends - 1].tolist()
         return [text[start:end] for start, end in zip(*edges, strict=True)]
 
     def runs(

@@ -107,8 +107,7 @@ def touches(sentence: Sentence, following: Sentence) -> bool:
 def _new_rows(sentence: Sentence, touches_next: bool) -> Iterator[str]:
     yield f"# sent_id = {UNNUMBERED}"
     words, starts = sentence.words, sentence.starts()
-    touching = [starts[i] + len(words[i]) == starts[i + 1] for i in range(len(words) - 1)]
-    touching.append(touches_next)
+    touching = [*map(int.__eq__, sentence.ends(starts), starts[1:]), touches_next]
     spaced = (
         word if touches else word + " " for word, touches in zip(words, touching, strict=True)
     )

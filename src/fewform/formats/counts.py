@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
+from os import PathLike
 from typing import NamedTuple
 
 from fewform.data.sentence import Sentence
@@ -50,8 +50,13 @@ class _Columns(NamedTuple):
         return None if found is None else (unescaped_token(cells[self.word]), found)
 
 
-def words_in(item: Item, tokenizer: Tokenizer) -> tuple[Counter[str], Iterable[Sentence]]:
-    """The counts, if it is a list of them, or else its sentences."""
+def words_in(
+    item: Item, tokenizer: Tokenizer
+) -> tuple[Iterable[tuple[str, int]], Iterable[Sentence]]:
+    """Words with their counts, if it is a list of them, or else its sentences. Both are lazy."""
+    if isinstance(item, str) and len(item.split()) == 1:
+        return [(item.strip(), 1)], ()
+    item = TextFile(item) if isinstance(item, PathLike) else item
     if isinstance(item, TextFile) and item.known_format == "text":
         item.check()
         # Words are only counted, so a long line may be cut whatever the unit.
@@ -59,13 +64,13 @@ def words_in(item: Item, tokenizer: Tokenizer) -> tuple[Counter[str], Iterable[S
         head = _head(lines)
         if columns := _columns(list(_numbered(head))):
             return _counted(_numbered(chain(head, lines)), columns, item.name), ()
-        return Counter(), longlines.split(chain(head, lines), tokenizer, item.tokenized)
+        return (), longlines.split(chain(head, lines), tokenizer, item.tokenized)
     if isinstance(item, TextFile) and _may_be_a_list(item):
         rows = item.tabbed_lines()
         top = list(islice(rows, _LINES_SAMPLED))
         if columns := _columns(top):
             return _counted(chain(top, rows), columns, item.name), ()
-    return Counter(), sentences_in(item, tokenizer)
+    return (), sentences_in(item, tokenizer)
 
 
 def _may_be_a_list(file: TextFile) -> bool:
@@ -91,18 +96,18 @@ def _head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _counted(lines: Iterable[tuple[int, str]], columns: _Columns, source: str) -> Counter[str]:
-    counts: Counter[str] = Counter()
+def _counted(
+    lines: Iterable[tuple[int, str]], columns: _Columns, source: str
+) -> Iterator[tuple[str, int]]:
     for number, line in lines:
         if number < columns.first or _is_empty(line, columns.separator):
             continue
         if entry := columns.entry(line):
             for word in entry[0].split():
-                counts[word] += entry[1]
+                yield word, entry[1]
         elif not line.startswith("#"):
             message = f"expected a word and a whole number, found {quoted(line.strip())}. Mend it."
             raise InputError(message, source, number)
-    return counts
 
 
 def _is_empty(line: str, separator: str) -> bool:

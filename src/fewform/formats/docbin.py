@@ -82,7 +82,7 @@ def render(sentences: Iterable[Sentence], layers: Collection[str]) -> bytes:
     vocabulary = Vocab()
     for sentence in filter(None, sentences):
         starts, words = [*sentence.starts(), -1], sentence.words
-        spaces = [0 <= starts[i + 1] != starts[i] + len(word) for i, word in enumerate(words)]
+        spaces = [0 <= starts[i + 1] != end for i, end in enumerate(sentence.ends(starts))]
         document = Doc(vocabulary, words, spaces)
         spans = annotate(list(document), sentence, layers)
         if "fields" in layers:

@@ -209,18 +209,18 @@ def _fits_a_cell(word: str) -> bool:
 def render(sentence: Sentence, layers: Collection[str]) -> str:
     if not sentence.words and sentence.record is None and sentence.fields is None:
         return ""
-    columns = sentence.words, sentence.starts()
+    starts = sentence.starts()
+    columns = sentence.words, starts, sentence.ends(starts)
     tokens: list[dict[str, Any]]
     if "tags" in layers:
         rows = zip(*columns, sentence.labels or (), sentence.confidences or (), strict=True)
         tokens = [
-            {"text": word, "start": at, "end": at + len(word), "label": label, "confidence": sure}
-            for word, at, label, sure in rows
+            {"text": word, "start": at, "end": end, "label": label, "confidence": sure}
+            for word, at, end, label, sure in rows
         ]
     else:
         tokens = [
-            {"text": word, "start": at, "end": at + len(word)}
-            for word, at in zip(*columns, strict=True)
+            {"text": word, "start": at, "end": end} for word, at, end in zip(*columns, strict=True)
         ]
     for token, (morphs, kinds, sure) in zip(tokens, sentence.analyses or (), strict=False):
         token["morphs"] = [{"text": m, "kind": k} for m, k in zip(morphs, kinds, strict=True)]

@@ -31,7 +31,7 @@ class Excerpt(NamedTuple):
     """Some whole lines of a file, which any reader takes in place of the file."""
 
     name: str
-    lines: list[str]
+    lines: Iterable[str]
     line: int
     offset: int
     touches_next: bool = False

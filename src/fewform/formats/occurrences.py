@@ -35,7 +35,7 @@ class Finder:
     """For one record. Places count from the start of its own text."""
 
     def __init__(self, record: Sentence) -> None:
-        self.text, self._words = record.text, record.words
+        self.text, self._words = record.text, record.written or record.words
         self._starts = [start - record.start for start in record.starts()]
         self._found: dict[tuple[str, bool], dict[Place, Fit]] = {}
 

@@ -100,7 +100,11 @@ def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]
         )
 
     for line in lines:
-        if by_sentence and length >= size and (length >= _OVERRUN * size or _ends(held[-1], line)):
+        if (
+            by_sentence
+            and length >= size
+            and (length >= _OVERRUN * size or _ends(held[-1], line, tokenizer))
+        ):
             yield excerpt()
         held.append(line)
         length += len(line)
@@ -111,6 +115,6 @@ def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]
         yield excerpt()
 
 
-def _ends(line: str, following: str) -> bool:
+def _ends(line: str, following: str, tokenizer: Tokenizer) -> bool:
     """Whether a sentence ends with `line`."""
-    return len(line) in sentence_starts(line + following.lstrip())
+    return len(line) in sentence_starts(line + following.lstrip(), tokenizer.orthography)

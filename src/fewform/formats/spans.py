@@ -59,7 +59,7 @@ def runs_at(
 ) -> list[Run]:
     """In order. A token with an unknown part is unlabelled, and so is a value that shares it."""
     starts = [start - record.start for start in record.starts()]
-    ends = list(map(add, starts, map(len, record.words)))
+    ends = list(map(add, starts, map(len, record.written or record.words)))
     is_unknown, runs = bytearray(len(record.text)), list[Run]()
     for start, end in unknown:
         is_unknown[start:end] = b"\1" * (end - start)

@@ -18,10 +18,12 @@ from fewform.errors import InputError
 from fewform.formats import evidence as evidence_format
 from fewform.formats.parts import Part, parts_of, sentences_of
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import Text, read
+from fewform.formats.reading import Text, read, sentences_in
 from fewform.model import store
 from fewform.model.estimator import Estimator
+from fewform.model.splitting import Reader, orthography_of
 from fewform.runtime.remote import Executor, remote_map
+from fewform.text.orthography import UNLEARNT, Orthography
 from fewform.text.tokenizer import Tokenizer
 
 M = TypeVar("M")
@@ -63,6 +65,7 @@ class Annotator(Estimator, ABC, Generic[M]):
         self.check()
         values, arrays = self._content()
         values |= {"settings": self.stored_settings()}
+        arrays |= {"orthography": store.pack(self.orthography_.to_json())}
         store.write(path, store.Stored(self.KIND, values, arrays))
 
     @classmethod
@@ -70,6 +73,7 @@ class Annotator(Estimator, ABC, Generic[M]):
         """Raises ValueError, LookupError or TypeError unless the parts fit together."""
         model = cls(**stored.values["settings"])
         model.check()
+        model._orthography = Orthography.from_json(store.unpack(stored.arrays["orthography"]))
         model._restore(stored)
         return model
 
@@ -90,7 +94,18 @@ class Annotator(Estimator, ABC, Generic[M]):
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.unit, self.word_characters)
+        return Tokenizer(self.unit, self.word_characters, orthography=self.orthography_)
+
+    @property
+    def orthography_(self) -> Orthography:
+        return getattr(self, "_orthography", UNLEARNT)
+
+    def _learn_splitting(
+        self, text: Text, knowledge: Knowledge, reader: Reader = sentences_in
+    ) -> Text:
+        """Read the text that it gives, since the one given may be used up."""
+        text, self._orthography = orthography_of(text, knowledge, self.unit, reader)
+        return text
 
     @property
     def fitted(self) -> M:

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from fewform.model.store import FORMAT_VERSION, Stored
+from fewform.model.store import FORMAT_VERSION, Stored, pack
 
 
 def upgraded(stored: Stored) -> Stored:
@@ -26,6 +26,8 @@ def _from_1(stored: Stored) -> Stored:
         arrays["scorer"] = np.frombuffer(scorer, np.uint8)
     if stored.kind == "parser":
         values["heads"] = None
+    clitics = [word.lower().replace("’", "'") for word in values.pop("clitics", ())]
+    arrays["orthography"] = pack({"is_format_1": True, "enclitics": clitics})
     return replace(stored, values=values, arrays=arrays)
 
 

@@ -109,7 +109,9 @@ class ParseModel(store.Uncached):
         """`given` has each token's position among the tags, or -1."""
         skeleton, phrases = self.skeleton, self.skeleton.phrases
         bounds = np.fromiter(accumulate(map(len, sentences), initial=0), np.int64)
-        features = self.words.features(list(chain.from_iterable(sentences)))
+        features = self.words.features(
+            list(chain.from_iterable(self.words.casing.calmed(sentences)))
+        )
         tags, spans = self.scorer.scores(features, bounds, self.spans != "nothing")
         tags[given >= 0] = np.where(np.arange(tags.shape[1]) == given[given >= 0, None], 0, -np.inf)
         firsts, ends = all_spans(bounds)

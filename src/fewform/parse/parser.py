@@ -9,8 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
-import regex
-
+from fewform.data.knowledge import Knowledge, Tallies
 from fewform.data.sentence import Sentence, batches
 from fewform.data.trees import Tree, escaped
 from fewform.errors import InputError, warn
@@ -30,7 +29,6 @@ from fewform.text.tokenizer import Tokenizer
 
 _FEW_TREES = 200
 _TOKENS_IN_A_BATCH = 2000
-_CLITIC, _LEAST_CLITICS = regex.compile(r"n?['’]\p{L}{1,3}"), 3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -77,12 +75,10 @@ class Parser(ParserSettings, Annotator[ParseModel]):
             file = heads if isinstance(heads, TextFile) else TextFile(heads)
             rules = head_rules.parse(numbered_lines(file.path, file.encoding), file.name)
         assert rules is None or isinstance(rules, Mapping)
-        counts = Counter(chain.from_iterable(tree.words for tree in taught))
-        self._clitics = tuple(
-            sorted(w for w, n in counts.items() if n >= _LEAST_CLITICS and _CLITIC.fullmatch(w))
-        )
+        tallies = Tallies(Counter((word, "") for tree in taught for word in tree.words))
+        sentences = [Sentence(list(tree.words), " ".join(tree.words)) for tree in taught]
+        self._learn_splitting(sentences, Knowledge(tallies=tallies))
         with single_threaded_blas(), using(executor):
-            sentences = [Sentence(list(tree.words), "") for tree in taught]
             text = read_corpus(sentences, self.tokenizer, extra_text=extra_text)[0]
             corpus = text.respelt(map(form_of, text.words))
             given = [*map(str, taught), "", *map(str, held_out), corpus.fingerprint(), rules]
@@ -129,17 +125,12 @@ class Parser(ParserSettings, Annotator[ParseModel]):
     def summary(self) -> str:
         return f"{len(self.fitted.skeleton.rules):,} rules, with {self.parameters():,} weights"
 
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.unit, self.word_characters, clitics=getattr(self, "_clitics", ()))
-
     def _content(self) -> Content:
         values, arrays = self.fitted.to_stored()
-        return values | {"clitics": list(self._clitics), "heads": self.heads_}, arrays
+        return values | {"heads": self.heads_}, arrays
 
     def _restore(self, stored: store.Stored) -> None:
         self.model_ = ParseModel.from_stored(stored)
-        self._clitics = tuple(store.strings(stored.values["clitics"]))
         self.heads_ = stored.values["heads"]
 
 

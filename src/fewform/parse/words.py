@@ -16,6 +16,7 @@ from fewform.data.privacy import kept_form
 from fewform.data.shapes import outline
 from fewform.data.trees import escaped
 from fewform.model import store
+from fewform.words.casing import Casing
 from fewform.words.spelling import Spellings
 
 _SPELLING = (
@@ -78,7 +79,7 @@ class Words(store.Uncached):
         return kept if kept in self._indexes[0] else form
 
     def _columns(self, forms: Sequence[str]) -> list[list[str]]:
-        spellings, index = Spellings(forms), self._cluster_index
+        spellings, index = Spellings(forms, self.casing), self._cluster_index
         rows = [
             index.get(w, index.get(low, -1)) for w, low in zip(forms, spellings.folded, strict=True)
         ]
@@ -89,6 +90,10 @@ class Words(store.Uncached):
             *map(spellings.values, _SPELLING),
             *clusters,
         ]
+
+    @cached_property
+    def casing(self) -> Casing:
+        return Casing(self.clustered)
 
     @cached_property
     def _cluster_index(self) -> dict[str, int]:

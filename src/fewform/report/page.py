@@ -118,7 +118,9 @@ def _add_pairs(
     from fewform.bilingual.aligner import links_between
 
     if source is not None and text is not None:
-        sides = pairs.read_sides([source, text], model.word_characters, links is not None)
+        sides = pairs.read_sides(
+            [source, text], model.word_characters, links is not None, model.orthography_
+        )
     else:
         lines = next(
             batches(

@@ -67,7 +67,7 @@ def _beginning(sentence: Sentence, size: int) -> Sentence:
     end = sentence.starts()[size] - sentence.start
     cut = {
         k: v and v[:size]
-        for k in ("words", "labels", "confidences", "analyses")
+        for k in ("words", "labels", "confidences", "analyses", "written")
         for v in [getattr(sentence, k)]
     }
     fields = sentence.fields and [

@@ -18,6 +18,7 @@ from fewform.model import store
 from fewform.runtime.hashing import KeyTable
 from fewform.segment.letters import LONGEST_WORD, Letters, codes_of, form_of, lowered
 from fewform.segment.student import Student
+from fewform.words.casing import Casing
 
 Verdicts = NDArray[np.uint8]
 """For each place, `CUT` if a morph begins there, plus the chance of that in hundredths."""
@@ -66,7 +67,7 @@ class SegmentModel(store.Uncached):
             raise InputError(_TEXT_ONLY) from None
         if text.count("\0") != len(words) + 1:
             raise InputError(_TEXT_ONLY)
-        verdicts = self._judge(codes_of(lowered(text)), words)
+        verdicts = self._judge(codes_of(lowered(self._casing.spelt(text))), words)
         if not is_normalized("NFC", text):
             self._judge_other_forms(words, np.flatnonzero(codes == 0) + 1, verdicts)
         if "\1" in text:
@@ -95,13 +96,19 @@ class SegmentModel(store.Uncached):
 
     def _judge_other_forms(self, words: Sequence[str], starts: Longs, verdicts: Verdicts) -> None:
         rows = [row for row, word in enumerate(words) if not is_normalized("NFC", word)]
-        forms, offsets = zip(*(form_of(words[row]) for row in rows), strict=True)
+        forms, offsets = zip(
+            *(form_of(self._casing.spelt(words[row])) for row in rows), strict=True
+        )
         found = iter(self._judge(codes_of("\0".join(["", *forms, ""])), forms)[1:])
         for row, own in zip(rows, offsets, strict=True):
             verdicts[starts[row] : starts[row + 1]] = 0
             for offset, verdict in zip(own, found, strict=False):
                 if offset >= 0:
                     verdicts[starts[row] + offset] = verdict
+
+    @cached_property
+    def _casing(self) -> Casing:
+        return Casing(self.words)
 
     @cached_property
     def _letters(self) -> Letters:

@@ -25,7 +25,7 @@ from fewform.formats import prototypes as prototype_format
 from fewform.formats.counts import words_in
 from fewform.formats.morphs import SegmentedSource
 from fewform.formats.prototypes import PrototypeSource
-from fewform.formats.reading import Text, TextFile, describe, items_of, sentences_in
+from fewform.formats.reading import Item, Text, TextFile, describe, items_of, sentences_in
 from fewform.model import store
 from fewform.model.base import Content, Refinable
 from fewform.runtime.hashing import KeyTable
@@ -36,7 +36,9 @@ from fewform.segment.letters import Letters, form_of
 from fewform.segment.model import SegmentModel, is_word, may_begin, verdicts_of
 from fewform.segment.settings import SegmenterSettings
 from fewform.segment.student import Student
+from fewform.text.learning import with_words
 from fewform.text.tokenizer import Tokenizer
+from fewform.words.casing import Casing
 
 _SMALL_LIST = 500
 _REMEMBERED = 200_000
@@ -84,7 +86,13 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         return self._learn(counts, listed, labelled)
 
     def _read(self, text: Text | Mapping[str, int]) -> dict[str, int]:
-        counts, self._letters_too = self._count(text)
+        # A listed suffix such as 's is a morph and no token, and a list of words is no prose.
+        items = self._learn_splitting(
+            () if isinstance(text, Mapping) else text, Knowledge(), _prose_in
+        )
+        counts, self._letters_too = self._count(text if isinstance(text, Mapping) else items)
+        if not self.orthography_.starters:
+            self._orthography = with_words(self.orthography_, counts)
         if len(counts) < _SMALL_LIST:
             warn(f"the list is small, with {len(counts):,} words. Expect little below 2,000.")
         return counts
@@ -93,17 +101,15 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         """Each form's count, and the punctuation in listed words, which raw text should keep."""
         listed, running = Counter(text if isinstance(text, Mapping) else ()), Counter[str]()
         for item in () if isinstance(text, Mapping) else items_of(text):
-            file = TextFile(item) if isinstance(item, os.PathLike) else item
-            if isinstance(file, str) and len(file.split()) == 1:
-                listed[file.strip()] += 1
-                continue
-            counted, sentences = words_in(file, self._splitter)
-            listed.update(counted)
+            counted, sentences = words_in(item, self._splitter)
+            for word, count in counted:
+                listed[word] += count
             running.update(chain.from_iterable(sentence.words for sentence in sentences))
         counts: dict[str, int] = {}
+        casing = Casing([*listed, *running])
         for word, count in chain(listed.items(), running.items()):
             if is_word(word) and "\0" not in word:
-                form = word if word.isascii() and word.islower() else form_of(word)[0]
+                form = word if word.isascii() and word.islower() else form_of(casing.spelt(word))[0]
                 counts[form] = min(counts.get(form, 0) + max(count, 1), 2**62)
         counts = {form: n for form, n in counts.items() if n >= COMMON or not is_private(form)}
         if not counts:
@@ -201,7 +207,7 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
 
     @property
     def _splitter(self) -> Tokenizer:
-        return Tokenizer(self.unit, self.word_characters)
+        return super().tokenizer
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -221,6 +227,10 @@ class Segmenter(SegmenterSettings, Refinable[SegmentModel]):
         store.require(*(0 < cut < len(word) for word, cuts in labelled.items() for cut in cuts))
         knowledge = Knowledge.from_json(store.unpack(stored.arrays["knowledge"]))
         self._settle(knowledge.prototypes, labelled)
+
+
+def _prose_in(item: Item, tokenizer: Tokenizer) -> Iterable[Sentence]:
+    return words_in(item, tokenizer)[1]
 
 
 def _listed(prototypes: PrototypeSource | None) -> Prototypes:

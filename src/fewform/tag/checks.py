@@ -90,7 +90,8 @@ def _why_absent(word: str, corpus: Vocabulary, splits: WordSplitter) -> str:
     if hosts := _some(other for other in corpus.words if word in other):
         return (
             f"is in the text only inside longer tokens, such as {hosts}. List a whole token, or "
-            "split the text yourself and pass --tokenized."
+            "split the text yourself and pass --tokenized. A clitic with an apostrophe is split "
+            "off when training reads raw text."
         )
     if near := get_close_matches(word[:40], corpus.words[:_SUGGESTED_FROM], 1, 0.8):
         return f"is not in the text. Did you mean {quoted(near[0])}?"

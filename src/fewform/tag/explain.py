@@ -45,7 +45,8 @@ def explain(
 ) -> Explanation:
     position = range(len(words))[position]
     posterior, token = model.posteriors(words)[position], words[position]
-    (word,), (row,), (scores,) = model.described([token])
+    (words,) = model.casing.calmed([words])
+    (word,), (row,), (scores,) = model.described([words[position]])
     ranked = [k for k in np.lexsort((-scores, -posterior)).tolist() if scores[k] > -np.inf]
     best, names, limit = ranked[0], model.labels, _limit(state, word)
     confidence = float(model.confidences(np.minimum(1.0, posterior, dtype=np.float64))[best])
@@ -55,7 +56,7 @@ def explain(
     pair, prototypes = [best, ranked[1]], []
     if state.space and 0 <= row < len(state.space.groups) and state.spread.features:
         prototypes = _influences(state, row, pair)
-    weights = _word_parts(model, state, canonical(token), row, pair, _lead(scores, pair))
+    weights = _word_parts(model, state, canonical(words[position]), row, pair, _lead(scores, pair))
     if model.crf:
         for cause, values in _feature_parts(model, words, position):
             weights[cause] = weights.get(cause, 0) + _lead(values, pair)

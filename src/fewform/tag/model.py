@@ -19,6 +19,7 @@ from fewform.model import store
 from fewform.runtime.hashing import Keys
 from fewform.tag.crf import BOUNDARY, TaggerCrf, offsets_of
 from fewform.tag.evidence import pattern_matches
+from fewform.words.casing import Casing
 from fewform.words.features import FOR_TAGS, string_keys
 from fewform.words.lookup import Lookup, Tables
 from fewform.words.spelling import TEMPLATES, Spellings, describe
@@ -77,7 +78,7 @@ class TagModel(store.Uncached):
 
     def guess_parts(self, word: str) -> dict[str, Floats]:
         """The scores that add up to a new word's, by their cause."""
-        spellings = Spellings([word])
+        spellings = Spellings([word], self.casing)
         causes = [describe(template, word) for template in self.features]
         parts = [*self._rows[self._row_numbers(spellings)], self._from_patterns([word])]
         causes += "the same word in another case", "a pattern in the list"
@@ -87,6 +88,7 @@ class TagModel(store.Uncached):
         return totals
 
     def _lattice(self, sentences: Sequence[Sequence[str]]) -> tuple[Floats, Ids, Longs]:
+        sentences = self.casing.calmed(sentences)
         lengths = list(map(len, sentences))
         bounds = np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
         ids, tables = self._lookup.rows_of(list(chain.from_iterable(sentences)))
@@ -99,7 +101,7 @@ class TagModel(store.Uncached):
 
     def guess(self, words: list[str]) -> Floats:
         """The scores that these words would have if they were new."""
-        spellings = Spellings(words)
+        spellings = Spellings(words, self.casing)
         scores = np.add.reduce(self._rows.take(self._row_numbers(spellings), axis=0))
         if self.patterns:
             scores += self._from_patterns(words)
@@ -157,6 +159,10 @@ class TagModel(store.Uncached):
     @cached_property
     def _label_names(self) -> NDArray[np.object_]:
         return np.array(self.labels, object)
+
+    @cached_property
+    def casing(self) -> Casing:
+        return Casing(self.words)
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -99,7 +99,7 @@ class Tagger(TaggerSettings, BaseTagger):
             raise needs_labelled("mrf learns from the sentences themselves")
         if is_mrf and extra_text and not (self.similarity and knowledge.labels()):
             raise InputError("mrf uses --text only for similarity to prototypes. Leave it out.")
-        first = labelled if is_mrf else []
+        first, text = labelled if is_mrf else [], self._learn_splitting(text, knowledge)
         corpus, sentences = read_corpus(text, self.tokenizer, first, extra_text)
         if len(corpus.ids) < _LITTLE_TEXT:
             warn(f"the text has only {len(corpus.ids):,} tokens. Expect little below 20,000.")

@@ -7,13 +7,17 @@ from functools import lru_cache
 from itertools import pairwise
 
 from fewform.data.sentence import Sentence
+from fewform.text import wrapping
+from fewform.text.orthography import UNLEARNT, Orthography
 from fewform.text.sentences import sentence_starts
 from fewform.text.words import WordSplitter
 
 # Text with no blank lines is split this many characters at a time, which bounds the memory used.
 _BLOCK = 20_000
+# A broken word is also looked for whole within so many characters of its paragraph.
+_NEARBY = 2000
 
-_word_splitter = lru_cache(4)(WordSplitter)
+_word_splitter = lru_cache(8)(WordSplitter)
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,11 @@ class Tokenizer:
     word_characters: str = ""
     whole_strings: bool = False
     """A string or a cell is one sequence, whatever lines it has."""
-    clitics: tuple[str, ...] = ()
-    """Endings such as `n't`, which are split off as a treebank splits them."""
+    orthography: Orthography = UNLEARNT
 
     @property
     def words(self) -> WordSplitter:
-        return _word_splitter(self.word_characters, self.clitics)
+        return _word_splitter(self.word_characters, self.orthography)
 
     def split_text(self, text: str, tokenized: bool = False) -> Iterator[Sentence]:
         # A stray carriage return in a string or a cell ends no line.
@@ -74,10 +77,19 @@ class Tokenizer:
         yield from self._sentences("".join(held), start, first_line)
 
     def _sentences(self, paragraph: str, offset: int, line: int) -> Iterator[Sentence]:
-        starts = sentence_starts(paragraph) if self.unit == "sentence" else [0]
+        orthography, split = self.orthography, self.words
+        starts = sentence_starts(paragraph, orthography) if self.unit == "sentence" else [0]
+        is_wrapped = not orthography.is_format_1 and wrapping.has_breaks(paragraph)
         for start, end in pairwise([*starts, len(paragraph)]):
             text = paragraph[start:end]
-            if words := self.words(text):
-                lead = text.find(words[0])
-                yield Sentence(words, text[lead:].rstrip(), offset + start + lead, line)
+            if is_wrapped:
+                nearby = paragraph[max(start - _NEARBY, 0) : start + _NEARBY]
+                words, written = wrapping.joined(text, nearby, orthography, split)
+            else:
+                words, written = split(text), None
+            if words:
+                lead = text.find((written or words)[0])
+                yield Sentence(
+                    words, text[lead:].rstrip(), offset + start + lead, line, written=written
+                )
             line += text.count("\n")

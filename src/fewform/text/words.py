@@ -1,18 +1,20 @@
 """Splitting text into tokens, in any script."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import chain
 
 import regex
 
-from fewform.text.sentences import is_abbreviation
+from fewform.data.forms import SEPARATORS, folded
+from fewform.text.orthography import NUMBER, UNSPACED, Orthography, is_title
 
 _CACHED_CHUNKS = 200_000
+# This bounds the number of clitics in a token.
+_LONGEST_STEM = 60
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}ーｰ々]"
 _ATTACHED = r"[\p{M}\p{Cf}--[\u200b\ufeff]]"
-_LETTER = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
+_LETTER = rf"[\p{{L}}\p{{N}}--{UNSPACED}]"
 _PLAIN = rf"[{_LETTER}\p{{M}}_]"
 _URL_PART = r"[^\s\u200b\ufeff<>\"“”«»()\[\]{}\p{Block=CJK_Symbols_And_Punctuation}！-／：-？]"
 
@@ -44,15 +46,19 @@ _SPACED_PHONE = regex.compile(
     r")(?![\w@]|[.,:/\-]\d)"
 )
 _TITLE = regex.compile(r"[A-Z][a-z]{1,4}\.")
+# Unicode counts some signs as letters of a word, such as the question mark of Armenian.
+_SIGNS_IN_WORDS = r"[\p{Word_Break=ALetter}&&\p{P}]"
+# Two Ethiopic word spaces are a full stop.
+_DOUBLED = "፡፡"
 _PHONE_HINT = regex.compile(r"[\d)] [\d(]")
 
 
 class WordSplitter:
     """Finds tokens. `word_characters` are kept inside words, and at their edges."""
 
-    def __init__(self, word_characters: str = "", clitics: Sequence[str] = ()) -> None:
-        self._clitics = tuple(clitic.lower().replace("’", "'") for clitic in clitics)
-        self._word_characters = word_characters
+    def __init__(self, word_characters: str, orthography: Orthography) -> None:
+        self._word_characters, self._orthography = word_characters, orthography
+        self._clitics = [tuple(orthography.proclitics), tuple(orthography.enclitics)]
         self._stops = set(",.;:!?") - set(word_characters)
         # Text repeats itself, so most stretches between spaces are split only once.
         self._split_chunk: Callable[[str], list[str]] = lru_cache(_CACHED_CHUNKS)(self._tokens_in)
@@ -64,9 +70,14 @@ class WordSplitter:
                 tokens += [piece] if position % 2 else self._split_at_spaces(piece)
         else:
             tokens = self._split_at_spaces(text)
-        # The last stop is the sentence's, even after what could be a title.
-        if tokens and "." in self._stops and _TITLE.fullmatch(tokens[-1]):
-            tokens[-1:] = tokens[-1][:-1], "."
+        # The last stop is the sentence's, even after what could be an abbreviation.
+        last = tokens[-1] if tokens else ""
+        if (
+            last[1:].endswith(".")
+            and "." in self._stops
+            and (_TITLE.fullmatch(last) or self._keeps_its_stop(last[:-1]))
+        ):
+            tokens[-1:] = last[:-1], "."
         return tokens
 
     def _split_at_spaces(self, text: str) -> list[str]:
@@ -76,13 +87,17 @@ class WordSplitter:
     def _pattern(self) -> regex.Pattern[str]:
         own = "".join(f"\\U{ord(character):08x}" for character in self._word_characters)
         lead = f"[{own}]{{0,3}}" if own else ""
-        inside = rf"[{_LETTER}{_ATTACHED}{own}]"
+        signs, spaces = _SIGNS_IN_WORDS, set(SEPARATORS) - set(self._word_characters)
+        if self._orthography.is_format_1:
+            signs, spaces = "", set()
+        inside = rf"[{_LETTER}{_ATTACHED}{signs}{own}]"
         # Apostrophes, underscores, middle dots and Hebrew's abbreviation signs join letters.
         joiner = rf"(?:['’_·׳״]|(?<=\p{{Hebrew}})\"(?=\p{{Hebrew}}))(?={_LETTER})"
         word = rf"{lead}{_LETTER}{inside}*+(?:{joiner}{inside}++)*+"
-        unspaced = rf"(?P<unspaced>{_UNSPACED}[{_UNSPACED}{_ATTACHED}]*+)"
+        unspaced = rf"(?P<unspaced>{UNSPACED}[{UNSPACED}{_ATTACHED}]*+)"
         repeated = r"(?P<sign>[.!?\-_=*~+<>#/`—…])(?P=sign)++(?!\p{M})"
-        visible = r"(?![\u200b\ufeff\p{Cf}])\X"
+        visible = rf"(?![\u200b\ufeff\p{{Cf}}{''.join(spaces)}])\X"
+        visible = f"{_DOUBLED}|(?<=\\p{{Ethiopic}})::|{visible}" if spaces else visible
         return regex.compile("|".join([*_WHOLE, word, unspaced, repeated, visible]), regex.V1)
 
     def _tokens_in(self, chunk: str) -> list[str]:
@@ -94,15 +109,46 @@ class WordSplitter:
             tokens = []
             for match in self._pattern.finditer(chunk):
                 tokens += _dictionary_words(match[0]) if match["unspaced"] else [match[0]]
-        last_two = "".join(tokens[-2:])
-        if _TITLE.fullmatch(last_two) and is_abbreviation(last_two):
-            tokens[-2:] = [last_two]
-        return list(chain.from_iterable(map(self._apart, tokens))) if self._clitics else tokens
+        if "." in chunk and self._orthography.keeps_stops:
+            self._join_stops(tokens)
+        return self._with_clitics(tokens) if any(self._clitics) else tokens
+
+    def _join_stops(self, tokens: list[str]) -> None:
+        for place in range(len(tokens) - 1, 0, -1):
+            word, is_last = tokens[place - 1], place == len(tokens) - 1
+            if tokens[place] == "." and (
+                self._keeps_its_stop(word) or (is_last and is_title(word))
+            ):
+                tokens[place - 1 : place + 1] = [word + "."]
+
+    def _keeps_its_stop(self, word: str) -> bool:
+        return (NUMBER if word.isdigit() else folded(word)) in self._orthography.abbreviations
+
+    def _with_clitics(self, tokens: list[str]) -> list[str]:
+        """A clitic's own apostrophe or hyphen, which the pattern took for punctuation, joins it."""
+        found: list[str] = []
+        for token in tokens:
+            pair = folded(found[-1] + token) if found and not self._orthography.is_format_1 else ""
+            if pair in self._orthography.proclitics or pair in self._orthography.enclitics:
+                found[-1] += token
+            else:
+                found += self._apart(token)
+        return found
 
     def _apart(self, token: str) -> list[str]:
-        form = token.lower().replace("’", "'")
-        size = max((len(c) for c in self._clitics if form[1:].endswith(c)), default=0)
-        return [token[:-size], token[-size:]] if size and form not in self._clitics else [token]
+        form, (proclitics, enclitics) = token.lower().replace("’", "'"), self._clitics
+        if form in self._orthography.unsplit or form in enclitics or len(form) != len(token):
+            return [token]
+        if size := max((len(c) for c in enclitics if form[1:].endswith(c)), default=0):
+            return [*self._stem(token[:-size]), token[-size:]]
+        if size := max((len(c) for c in proclitics if form[:-1].startswith(c)), default=0):
+            return [token[:size], *self._stem(token[size:])]
+        return [token]
+
+    def _stem(self, word: str) -> list[str]:
+        """What is left of a token may hold another clitic, as in `shouldn't've`."""
+        is_final = self._orthography.is_format_1 or len(word) > _LONGEST_STEM
+        return [word] if is_final else self._apart(word)
 
 
 def _dictionary_words(run: str) -> list[str]:

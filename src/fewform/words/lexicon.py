@@ -11,6 +11,7 @@ from fewform.data.arrays import Ids, Longs
 from fewform.data.corpus import Vocabulary
 from fewform.data.shapes import Shape, shape_of
 from fewform.runtime.matrices import Sparse
+from fewform.words.casing import Casing
 from fewform.words.neighbours import Neighbours
 from fewform.words.spelling import Spellings
 
@@ -44,7 +45,7 @@ class Lexicon(Vocabulary):
 
     @classmethod
     def of(cls, words: list[str], counts: Longs, shapes: Ids, inner: Longs) -> "Lexicon":
-        spellings, groups, values = Spellings(words), {}, {}
+        spellings, groups, values = Spellings(words, Casing(words)), {}, {}
         for template in (*AFFIXES, "folded"):
             groups[template], values[template] = spellings.numbered(template)
         groups["shape"] = _shapes_in_use(shapes, counts, inner, groups["folded"])

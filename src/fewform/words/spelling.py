@@ -9,14 +9,15 @@ import numpy as np
 from fewform.data.arrays import Ids
 from fewform.data.forms import folded
 from fewform.data.shapes import Shape, shape_of
+from fewform.words.casing import Casing
 
 
 class Spellings:
     """The spelling of a list of words."""
 
-    def __init__(self, words: Sequence[str]) -> None:
+    def __init__(self, words: Sequence[str], casing: Casing | None = None) -> None:
         self.words = words
-        self.folded = list(map(folded, words))
+        self.folded = list(map(casing.folded if casing and casing.is_dotless else folded, words))
 
     def values(self, template: str) -> list[str]:
         return TEMPLATES[template](self)
