@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fewform import InputError, InputWarning, TextFile
-from fewform.formats import evidence, vectors
+from fewform.formats import evidence, morphs, vectors
 from fewform.formats.counts import words_in
 from fewform.text.tokenizer import Tokenizer
 
@@ -84,6 +84,10 @@ def test_columns_that_cannot_be_meant_are_refused(content, message, write):
 def test_the_list_shows_swapped_columns_in_any_case(write):
     with pytest.raises(InputError, match="swapped"):
         evidence.load({"det": ["a"], "noun": ["b"]}, write("a.tsv", "det\tthe\nnoun\tdog\n"), None)
+
+
+def test_morphs_may_come_before_their_word(write):
+    assert list(morphs.segmented(write("a.tsv", "dog s\tdogs\n"))) == [("dogs", [["dog", "s"]])]
 
 
 CONLL = """-DOCSTART- -X- -X- O
@@ -203,6 +207,7 @@ def test_tokens_with_a_list_of_tags(write):
     [
         "word\toccurrences\nwalked\t1200\ntalks\t1\n",
         "Wort;Häufigkeit\nwalked;1.200\ntalks;1\n",
+        "walked\t1.2E+03\ntalks\t1\nTotal\t1201\n",
         "walked;1 200\ntalks;1\n",
         "walked,1\u202f200\ntalks,1\n",
         'walked,"1,200"\ntalks,1\n',

@@ -263,3 +263,17 @@ def test_one_column_has_no_separator(name, write):
     content = 'text\r\na; b\r\nc, d | e\r\n"f; ""g""\nh"\r\n"Sunny" flat\r\n'
     wanted = ["a; b", "c, d | e", 'f; "g"\nh', '"Sunny" flat']
     assert texts(write(name, content), columns=["text"]) == wanted
+
+
+def test_fields_in_capitals_may_stand_before_their_text(write):
+    path = write("a.csv", "QTY,FOOD,text,id\n400,rye,400 g rye,1\n")
+    assert list(evidence.load(None, path, None, as_fields=True)[1][0].labels) == ["QTY", "O", "FOOD"]
+    with pytest.raises(InputError, match="no header with the column 'text'"):
+        evidence.load(None, write("a.csv", "id,FOOD,QTY\n1,rye,400\n"), None, as_fields=True)
+
+
+def test_a_number_whose_style_is_missing_is_plain(book, tmp_path):
+    with zipfile.ZipFile(book([["text"], [5]])) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'r="A2"', b'r="A2" s="9"'))
+    assert texts(tmp_path / "b.xlsx") == ["5"]

@@ -49,9 +49,10 @@ def roles_of(
         placed = set(columns)
     else:
         after_text = [c for c in columns if header.index(c) > max(map(header.index, texts))]
-        if not sure.issubset(after_text):  # The columns were moved about.
-            after_text = columns
         named = {c for c in capitals & in_text if not _BOOKKEEPING.fullmatch(_key(c))}
+        # The columns may have been moved about.
+        if not sure.issubset(after_text) or (named and in_text.isdisjoint(after_text)):
+            after_text = columns
         marked = [c for c in after_text if c in sure | named]
         placed = set(after_text[after_text.index(marked[0]) if marked else 0 :])
         placed |= capitals.intersection(after_text)

@@ -18,6 +18,9 @@ from fewform.text.tokenizer import Tokenizer
 
 _NUMBER = r"(?:[1-9]\d{0,2}(?:[ ,.'’\xa0\u2009\u202f]\d{3}){1,5}|\d{1,18}(?=(?:[.,]0*)?(?:\s|$)))"
 _COUNT = re.compile(rf"({_NUMBER})(?:[.,]0*)?")
+# A spreadsheet shortens a large number so.
+_ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?[eE]\+[01]?[0-9]")
+_TOTAL = re.compile(r"(?:grand )?totale?|sum|summe|gesamt|итого|合计", re.I)
 _SPACED_PAIR = re.compile(rf"({_NUMBER})\s+(\S+)|(\S+)\s+({_NUMBER})")
 _WORD_HEADING = re.compile(r"(?:word|form|type|token)s?", re.I)
 _COUNT_HEADING = re.compile(r"counts?|freq\w*|n|occurrences", re.I)
@@ -99,12 +102,14 @@ def _head(lines: Iterator[str]) -> list[str]:
 def _counted(
     lines: Iterable[tuple[int, str]], columns: _Columns, source: str
 ) -> Iterator[tuple[str, int]]:
+    total = 0
     for number, line in lines:
         if number < columns.first or _is_empty(line, columns.separator):
             continue
         if entry := columns.entry(line):
-            for word in entry[0].split():
-                yield word, entry[1]
+            if not (entry[1] == total and _TOTAL.fullmatch(entry[0])):
+                yield from ((word, entry[1]) for word in entry[0].split())
+            total += entry[1]
         elif not line.startswith("#"):
             message = f"expected a word and a whole number, found {quoted(line.strip())}. Mend it."
             raise InputError(message, source, number)
@@ -127,6 +132,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _count(cell: str) -> int | None:
+    if _ROUNDED.fullmatch(cell):
+        return round(float(cell.replace(",", ".")))
     found = _COUNT.fullmatch(cell)
     return int("".join(filter(str.isdecimal, found[1]))) if found else None
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from fewform.errors import InputError, quoted, warn
 
@@ -27,7 +27,7 @@ _OTHER_HEADING = re.compile(
 )
 _NO_TOKEN = re.compile(rf"{DOCUMENT_START}(?:\s|$)|#\s*\w[\w ]* =(?: [^\t]*)?$|# id \S{{8}}")
 _SCHEME_LABEL = re.compile(r"O|[BIOESLUM]-\S+")
-_TAG = re.compile(r"[!-`{-~]+")
+_TAG = re.compile(r"[ -`{-~]+")
 _DIGITS = re.compile(r"\d+")
 # A shorter word that stands out among the labels is more likely a rare label than a heading.
 _SHORTEST_HEADING = 4
@@ -106,10 +106,12 @@ def named(top: Lines, heading: re.Pattern[str] = WORD_HEADING) -> Layout | None:
     return None
 
 
-def has_words(top: Sequence[str]) -> bool:
-    """Whether few of these rows have a cell of several words, as most records do."""
-    filled = [line for line in top if line.strip()]
-    return 2 * sum(any(" " in cell for cell in _cells(line)) for line in filled) < len(filled)
+def has_tokens(top: Sequence[str]) -> bool:
+    """Whether the rows of a table have single words, and a column that looks like labels."""
+    rows = [_cells(line) for line in top if line.strip()][1:]
+    columns = [list(filter(None, column)) for column in zip_longest(*rows)]
+    is_prose = 2 * sum(" " in "".join(cells) for cells in rows) >= len(rows)
+    return not is_prose and any(_are_tags(column) or _is_scheme(column) for column in columns)
 
 
 def of_entries(top: Lines, source: str) -> Layout:

@@ -76,6 +76,8 @@ def _read(file: TextFile) -> Iterator[Segmented]:
         if not tab:
             word, rest = [*_AFTER_THE_WORD.split(word, 1), ""][:2]
             word, rest = tsv.unquoted(word, rest)
+        if tab and " " in word and "".join(word.split()) == rest:  # The columns are swapped.
+            word, rest = rest, word
         if number == 1 and layout.named([(1, f"{word}\t{rest}")]):
             continue
         try:

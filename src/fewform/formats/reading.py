@@ -157,7 +157,7 @@ class TextFile:
             return False
         separator = self.known_format == "csv" and csv.separator_of(self.top)
         top = [line.replace(separator or "\t", "\t") for line in self.top]
-        return bool(layout.named(enumerate(top))) or (bool(self.labels) and layout.has_words(top))
+        return bool(layout.named(enumerate(top))) or (bool(self.labels) and layout.has_tokens(top))
 
     def check(self) -> None:
         """Refuses a column or a tier that the format has no place for."""

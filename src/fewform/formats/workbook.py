@@ -160,7 +160,11 @@ def _rows_of(sheet: Any) -> Any:
 
 def _text_of(cell: Any) -> str:
     if not isinstance(cell.value, str):
-        return displayed(getattr(cell.value, "text", cell.value), cell.number_format)
+        try:
+            code = cell.number_format
+        except IndexError:  # Some programs name styles that their file lacks.
+            code = "General"
+        return displayed(getattr(cell.value, "text", cell.value), code)
     if "_x" not in cell.value:
         return cell.value
     from openpyxl.utils.escape import unescape
