@@ -11,6 +11,8 @@ from test_linguists import TOOLBOX
 
 from fewform import InputError, Segmenter, TextFile, load
 from fewform.formats import evidence, links, morphs, prototypes, trees
+from fewform.formats.counts import words_in
+from fewform.text.tokenizer import Tokenizer
 
 
 def sentences(file):
@@ -19,6 +21,10 @@ def sentences(file):
 
 def listed(file):
     return [(k, v.words) for k, v in prototypes.load(file.path, file.encoding).labels.items()]
+
+
+def labelled(file):
+    return [(s.words, s.labels) for s in evidence.load(None, file, None, as_fields=True)[1]]
 
 
 def dictionary(file):
@@ -33,6 +39,10 @@ READERS = {
     "list.txt": ("NOUN: café dog\nDET: the\n", listed),
     "dictionary.tsv": ("café\tNOUN\ncan\tAUX NOUN\n", dictionary),
     "morphs.tsv": ("cafés\tcafé s\ndogs\tdog s\n", lambda f: list(morphs.segmented(f))),
+    "tokens.conll": ("-DOCSTART- -X- O\n\ncafé NN B-NP B-LOC\nis VBZ B-VP O\n", labelled),
+    "tokens.csv": ("1;café;NOUN\n2;is;AUX\n", labelled),
+    "export.json": ('[\n{"text": "a café", "label": [[2, 6, "LOC"]]}\n]\n', labelled),
+    "counts.txt": ("# note\n1 200 café\n3 dogs\n", lambda f: list(words_in(f, Tokenizer())[0])),
     "trees.mrg": ("(S (NN café)\n  (VB is))\n(NP (NN a))\n", treebank),
     "links.align": ("0-0 1-2\n0-1\n", lambda f: [x.sure for x in links.load(f)[0] if x.sure]),
     "texts.tbt": (TOOLBOX.replace("hound", "café"), sentences),

@@ -121,6 +121,8 @@ def test_conll_is_run_and_scored_by_its_extension(write, fewform, models, tmp_pa
     scores = json.loads(fewform("score", gold, tmp_path / "b.conll", "--json").stdout)
     assert (scores["tokens"], scores["spans"]["PER"]["gold"]) == (5, 1)
     assert pairs(write("u.conll", "1\tHi\t_\tINTJ\tUH\t_\t_\t_\t_\t_\n")) == [[("Hi", "INTJ")]]
+    with pytest.raises(InputError, match="line 1: expected 4 columns"):
+        pairs(write("a.conll", "a O\nb O\nc NN B-NP O\n"))
     with pytest.raises(InputError, match="line 10: expected 4 columns"):
         pairs(write("a.conll", CONLL + "Jr NNP O\n"))
 
@@ -191,6 +193,16 @@ def test_offsets_may_count_an_emoji_twice(start):
     assert spans([record]) == [[("LOC", "Oslo")]]
 
 
+def test_records_that_nobody_reached_in_doccano_are_unlabelled(write):
+    def last(blanks):
+        records = [EXPORTS[0], *[{"text": "Al", "label": []}] * blanks]
+        return pairs(write("a.json", json.dumps(records)), as_fields=True)[-1]
+
+    assert last(2) == [("Al", "O")]
+    with pytest.warns(InputWarning, match="last 30 records"):
+        assert last(30) == [("Al", "")]
+
+
 def test_an_export_that_is_run_keeps_its_fields(write):
     (found,) = TextFile(write("a.jsonl", json.dumps(EXPORTS[0]))).sentences()
     assert (found.record["label"], found.fields) == (TRIPLES, None)
@@ -208,6 +220,7 @@ def test_tokens_with_a_list_of_tags(write):
         "word\toccurrences\nwalked\t1200\ntalks\t1\n",
         "Wort;Häufigkeit\nwalked;1.200\ntalks;1\n",
         "walked\t1.2E+03\ntalks\t1\nTotal\t1201\n",
+        "walked\t1200\n\r\t\ntalks\t1\n",
         "walked;1 200\ntalks;1\n",
         "walked,1\u202f200\ntalks,1\n",
         'walked,"1,200"\ntalks,1\n',

@@ -267,13 +267,42 @@ def test_one_column_has_no_separator(name, write):
 
 def test_fields_in_capitals_may_stand_before_their_text(write):
     path = write("a.csv", "QTY,FOOD,text,id\n400,rye,400 g rye,1\n")
-    assert list(evidence.load(None, path, None, as_fields=True)[1][0].labels) == ["QTY", "O", "FOOD"]
+    assert list(evidence.load(None, path, None, as_fields=True)[1][0].labels) == [
+        "QTY",
+        "O",
+        "FOOD",
+    ]
     with pytest.raises(InputError, match="no header with the column 'text'"):
         evidence.load(None, write("a.csv", "id,FOOD,QTY\n1,rye,400\n"), None, as_fields=True)
 
 
 def test_a_number_whose_style_is_missing_is_plain(book, tmp_path):
-    with zipfile.ZipFile(book([["text"], [5]])) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+    with (
+        zipfile.ZipFile(book([["text"], [5]])) as old,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new,
+    ):
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b'r="A2"', b'r="A2" s="9"'))
     assert texts(tmp_path / "b.xlsx") == ["5"]
+
+
+def test_a_sheet_without_the_fields_holds_no_labels(book):
+    done = [["text", "FOOD"], ["some rye", "rye"]]
+    with pytest.warns(InputWarning, match="left out: 'Sheet1'"):
+        found = evidence.load(None, book([["text"], ["salt"]], done, done), None, as_fields=True)[1]
+    assert [list(sentence.labels) for sentence in found] == [["O", "FOOD"]] * 2
+    with pytest.raises(InputError, match="row 2 of 'Sheet2', column FOOD"):
+        evidence.load(
+            {"FOOD": ["rye"]}, book(done, [done[0], ["salt", "rye"]]), None, as_fields=True
+        )
+
+
+def test_a_workbook_is_gold_for_a_pipe(book, fewform):
+    gold, how = book([["text", "FOOD"], ["some rye", "rye"]]), ("--input-format", "csv", "--json")
+    found = fewform("score", gold, "-", *how, input="text,FOOD\nsome rye,rye\n").stdout
+    assert json.loads(found)["span_f1"] == 1
+
+
+def test_trees_read_back_from_an_array(fewform, models, tmp_path):
+    fewform("run", models("parser"), "-o", tmp_path / "a.json", input="the dog ran\n")
+    assert library.score_trees(tmp_path / "a.json", tmp_path / "a.json").f1 == 1

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from fewform.formats.names import DOCUMENT_FORMATS, FORMATS_USING, RECORD_FORMATS
+from fewform.formats.names import DOCUMENT_FORMATS, FORMATS_USING, RECORD_FORMATS, format_of
 
 if TYPE_CHECKING:
     from fewform.data.prototypes import Prototypes
@@ -120,7 +120,7 @@ class Files:
 
         names = "tokenized", "tag_column", *FORMATS_USING
         how = {name: self._given[name] for name in names if name in self._given}
-        format = self._given["input_format"] if is_text else None
+        format = self._given["input_format"] if is_text and format_of(path) != "xlsx" else None
         return TextFile(path, format, encoding=self.encoding(path), **how)
 
     def _used_by_text(self, file: "TextFile") -> set[str]:

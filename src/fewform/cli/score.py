@@ -65,7 +65,9 @@ def score(
         # What fewform wrote is UTF-8, but on a pipe only --input-format can tell its format.
         guesses = files.named(predicted)
         assert guesses
-        arguments: list[Any] = [*files.text([gold]), replace(guesses, format=given["input_format"])]
+        if format_of(predicted) != "xlsx":
+            guesses = replace(guesses, format=given["input_format"])
+        arguments: list[Any] = [*files.text([gold]), guesses]
         if task == "tags":
             arguments = [file.with_labels() for file in arguments]
         if task in ("tags", "fields"):

@@ -1,12 +1,13 @@
 """A JSON file: an array of the objects that JSON Lines has one to a line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from fewform.errors import InputError
 from fewform.formats import jsonl, records
+from fewform.formats.records import Row
 
 # An array is held whole.
 MAX_LENGTH = 250_000_000
@@ -59,16 +60,12 @@ def _values(text: str, line: int, source: str) -> Iterator[tuple[int, dict[str, 
         raise InputError(message, source, line + text.count("\n", counted, place))
 
 
-def as_rows(found: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, list[str]]]:
-    """A header of all the keys, and a row for each object. A list's items are apart by spaces."""
-    found = list(found)
-    header = list(dict.fromkeys(key for _, record in found for key in record))
+def as_table(rows: Sequence[Row]) -> Iterator[tuple[int, list[str]]]:
+    """A header of all the keys, and each object's cells. A list's items are apart by spaces."""
+    header = list(dict.fromkeys(key for row in rows for key in row.cells))
     yield 0, header
-    for line, record in found:
-        values = (
-            value if isinstance(value, list) else [value] for value in map(record.get, header)
-        )
-        yield line, [" ".join(map(records.cell_of, items)) for items in values]
+    for row in rows:
+        yield row.line, [records.joined(row.cells.get(key), " ") for key in header]
 
 
 def joined(parts: Iterable[str]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from fewform.formats.table import BETWEEN_VALUES
 from fewform.text.tokenizer import Tokenizer
 
 _TYPED_BETWEEN_VALUES = re.compile(r"[|\n]")
+_UNNAMED = re.compile(r"#\d+")
 # Enough to tell a field from a column of notes.
 _CELLS_SAMPLED = 200
 _CELLS_NAMED = 5
@@ -36,6 +37,26 @@ class Table:
     @property
     def header(self) -> list[str]:
         return list(self.rows[0][1])
+
+    @classmethod
+    def of_rows(cls, name: str, rows: Sequence[records.Row], tokenized: bool) -> "Table":
+        """A sheet that lacks some columns, such as the input beside its fields, holds no labels."""
+        headers: dict[str, dict[str, str]] = {}
+        for row in rows:
+            headers.setdefault(row.sheet, {}).update(dict.fromkeys(row.cells, ""))
+        named = {
+            sheet: {c for c in own if not _UNNAMED.fullmatch(c)} for sheet, own in headers.items()
+        }
+        widest = max(named.values(), key=len)
+        if others := [quoted(sheet) for sheet, own in named.items() if own != widest]:
+            warn(f"these sheets lack some columns, and are left out: {', '.join(others)}.", name)
+        rows = [row for row in rows if named[row.sheet] == widest]
+        if any(row.texts != rows[0].texts for row in rows):
+            raise InputError("its rows do not all name their text alike. Rename it.", name)
+        header, has_sheets = headers[rows[0].sheet], len(headers) > 1
+        places = (f"{r.number} of {quoted(r.sheet)}" if has_sheets else r.number for r in rows)
+        cells = [header | row.cells for row in rows]
+        return cls(name, rows[0].texts, list(zip(places, cells, strict=True)), tokenized)
 
     @classmethod
     def of_frame(cls, frame: Any, texts: Sequence[str]) -> "Table":

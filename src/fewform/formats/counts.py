@@ -117,7 +117,7 @@ def _counted(
 
 def _is_empty(line: str, separator: str) -> bool:
     """Morfessor's comments begin with #."""
-    return not line.replace(separator, "").strip('" \t') or line.startswith("# ")
+    return not line.replace(separator, "").strip('" \t\r') or line.startswith("# ")
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
-from fewform.errors import InputError
+from fewform.errors import InputError, warn
 from fewform.formats import records
+from fewform.formats.records import Row
 
 Record = Mapping[str, Any]
 
+# Fewer records in a row may well have no spans.
+_LEAST_UNSEEN = 10
 _DOCCANO_KEYS = "label", "labels", "entities", "annotations"
 _TOKEN_LABEL_KEYS = "ner_tags", "tags", "labels"
 _REGIONS_IN_A_CELL = re.compile(r'\s*\[\s*\{.*"labels"', re.S)
@@ -35,6 +39,21 @@ def is_labelled(record: Record) -> bool:
     """Whether it has labels of its own, and so is no row of a table of fields."""
     has_ours = any(isinstance(record.get(key), list | tuple) for key in ("spans", "tokens"))
     return has_ours or _spans(record) is not None or _is_unanswered(record)
+
+
+def as_far_as_done(rows: Iterable[Row], source: str) -> Iterator[Row]:
+    """doccano gives a record that nobody has seen an empty list. A long run at the end is such."""
+    rows = list(rows)
+    unseen = len(list(takewhile(lambda row: _is_blank(row.cells), reversed(rows))))
+    if unseen >= max(_LEAST_UNSEEN, len(rows) / 2) and unseen < len(rows):
+        warn(f"its last {unseen:,} records have no spans, and are taken for unlabelled.", source)
+        rows[-unseen:] = [r._replace(cells=r.cells | {"answer": "ignore"}) for r in rows[-unseen:]]
+    yield from rows
+
+
+def _is_blank(record: Record) -> bool:
+    says_more = {"spans", "tokens", "annotation_id"} & record.keys() or _answers(record)
+    return not says_more and _spans(record) == []
 
 
 def with_spans(record: Record, columns: Sequence[str] = ()) -> Record:

@@ -113,25 +113,18 @@ class FieldReader:
         self, file: TextFile, choices: list[Sequence[str]]
     ) -> Table | Iterator[Sentence]:
         rest, held = file.records(), []
-        for one in rest:
-            held.append(one)
-            if exports.is_labelled(one.cells if isinstance(one, Row) else one[1]):
-                return file.sentences_of(chain(held, rest), self.tokenizer)
+        for row in rest:
+            held.append(row)
+            if exports.is_labelled(row.cells):
+                return file.sentences_of(
+                    exports.as_far_as_done(chain(held, rest), file.name), self.tokenizer
+                )
         if not held:
             raise InputError("holds no labels, since it has no rows.", file.name)
-        rows = [
-            one if isinstance(one, Row) else _as_row(n, *one, choices)
-            for n, one in enumerate(held, 1)
-        ]
-        header = dict.fromkeys(chain.from_iterable(row.cells for row in rows), "")
-        if not rows[0].texts:
+        rows = [row if row.texts else _flat(row, choices) for row in held]
+        if not all(row.texts for row in rows):
             return file.sentences_of(held, self.tokenizer)  # It says which field is missing.
-        if any(row.texts != rows[0].texts for row in rows):
-            raise InputError(
-                "its rows do not all name their text alike. Mend the headers.", file.name
-            )
-        cells = [(row.number, header | row.cells) for row in rows]
-        return Table(file.name, rows[0].texts, cells, file.tokenized)
+        return Table.of_rows(file.name, rows, file.tokenized)
 
 
 def _later(file: TextFile, tokenizer: Tokenizer) -> Iterator[Sentence]:
@@ -139,15 +132,11 @@ def _later(file: TextFile, tokenizer: Tokenizer) -> Iterator[Sentence]:
     yield from file.sentences(tokenizer)
 
 
-def _as_row(number: int, line: int, record: Mapping[str, Any], choices: list[Sequence[str]]) -> Row:
-    cells = {
-        name: BETWEEN_VALUES.join(
-            map(records.cell_of, value if isinstance(value, list) else [value])
-        )
-        for name, value in record.items()
-    }
+def _flat(row: Row, choices: list[Sequence[str]]) -> Row:
+    """An object as a row of a table, with the first choice of texts that it has."""
+    cells = {name: records.joined(value, BETWEEN_VALUES) for name, value in row.cells.items()}
     names = (records.matching_names(wanted, list(cells)) for wanted in choices)
-    return Row(line, number, cells, next(filter(None, names), []))
+    return row._replace(cells=cells, texts=next(filter(None, names), ()))
 
 
 def _columns_of(file: TextFile) -> Iterable[str]:

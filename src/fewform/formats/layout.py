@@ -130,7 +130,7 @@ def of_tokens(top: Lines, source: str, wanted: str = "", is_conll: bool = False)
         layout = _shown(_rows(kept, by_spaces), source, wanted, is_conll or by_spaces)
         if by_spaces:
             width = Counter(len(cells) for _, cells in _rows(kept, True)).most_common(1)[0][0]
-            layout = replace(layout, by_spaces=True, width=width)
+            layout = replace(layout, by_spaces=True, width=max(width, layout.width))
     return _with_sentence_ids(layout, kept)
 
 

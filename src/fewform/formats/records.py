@@ -13,12 +13,15 @@ ROWS_ABOVE_HEADER = 20
 
 
 class Row(NamedTuple):
+    """Of a table, or an object of JSON."""
+
     line: int
     number: int
     """As a spreadsheet counts rows, of which one may take several lines."""
-    cells: dict[str, str]
-    texts: list[str]
-    """The columns that hold text, as the header spells them."""
+    cells: dict[str, Any]
+    texts: Sequence[str] = ()
+    """The columns that hold text, as the header spells them. An object has no header."""
+    sheet: str = ""
 
 
 def no_header(wanted: Sequence[str], first_row: str, source: str) -> InputError:
@@ -34,6 +37,11 @@ def cell_of(value: object) -> str:
     if isinstance(value, dict | list | bool):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
+
+
+def joined(value: object, between: str) -> str:
+    """As `cell_of`, but a list is several values."""
+    return between.join(map(cell_of, value if isinstance(value, list) else [value]))
 
 
 def matching_name(wanted: str, names: Sequence[str]) -> str | None:

@@ -9,6 +9,7 @@ from fewform.data.trees import Tree
 from fewform.errors import InputError
 from fewform.formats import brackets
 from fewform.formats.lines import FilePath
+from fewform.formats.names import JSON_FORMATS
 from fewform.formats.reading import TextFile, items_of
 
 Trees = FilePath | TextFile | Iterable[object]
@@ -20,7 +21,7 @@ def trees_in(source: Trees) -> Iterator[tuple[Tree, str | None, int]]:
     for item in items_of(source):
         if isinstance(item, os.PathLike | TextFile):
             file = item if isinstance(item, TextFile) else TextFile(item)
-            file = file if file.known_format == "jsonl" else replace(file, format="brackets")
+            file = file if file.known_format in JSON_FORMATS else replace(file, format="brackets")
             found = [(s.tree, file.name, s.line) for s in file.sentences() if s.tree]
             if not found:
                 raise InputError("holds no trees. Give brackets: (S (NP (NN it)) ...).", file.name)

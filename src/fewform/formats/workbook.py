@@ -48,7 +48,7 @@ class Workbook:
     def rows(self, columns: Sequence[str]) -> Iterator[Row]:
         """Of every sheet that has these columns."""
         wanted, first_rows, is_found = columns or [records.DEFAULT_COLUMN], [], False
-        for sheet in self._sheets():
+        for title, sheet in zip(self._titles, self._sheets(), strict=True):
             header, texts = _header(sheet, wanted)
             first_rows += [", ".join(filter(None, header))] if header else []
             is_found = is_found or bool(texts)
@@ -57,7 +57,7 @@ class Workbook:
                     pairs = list(zip_longest(header, cells, fillvalue=""))
                     names = records.distinct_names([name for name, _ in pairs])
                     own = {n: pair[1] for n, pair in zip(names, pairs, strict=True) if any(pair)}
-                    yield Row(number, number, own, texts)
+                    yield Row(number, number, own, texts, title)
         if first_rows and not is_found:
             raise records.no_header(wanted, first_rows[0], self.name)
 
