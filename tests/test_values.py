@@ -96,6 +96,18 @@ def test_a_log_is_read_by_its_columns_and_cues():
     assert model.extract(lines) == list(fields)
 
 
+def test_a_column_holds_names_of_any_number_of_tokens():
+    draw, hosts = random.Random(0), ["db-1", "web-eu-12.lan", "mail", "build_box-7", "gw-2-b"]
+    rows = [(draw.choice(hosts), draw.choice(["cron", "sshd", "kernel"])) for _ in range(300)]
+    lines = [
+        f"10:{n % 60:02}:07 {host} {program}[{n}]: {' '.join(words[: 2 + n % 5])}"
+        for n, ((host, program), words) in enumerate(zip(rows, TEXT, strict=False))
+    ]
+    listed = {"TIME (digits)": "##:##:##", "HOST": "db-1 mail", "PROGRAM": "cron"}
+    found = FieldExtractor().fit(lines, prototypes=listed).extract(lines)
+    assert [(*own["HOST"], *own["PROGRAM"]) for own in found] == rows
+
+
 def test_an_expression_gives_both_edges_even_inside_a_token():
     lines = [f"see volume {n % 40}:{n}-{n + 9} for more" for n in range(100)]
     listed = {"VOLUME (regex)": r"\d+(?=:)", "PAGES (regex)": r"\d+-\d+"}

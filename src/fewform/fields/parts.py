@@ -222,24 +222,29 @@ class Parts:
     def texts(self, records: Sequence[Sentence], firsts: Longs, ends: Longs) -> list[str]:
         """Of spans of parts, cut from the records that these parts were made of."""
         text = "".join([record.text for record in records])
+        starts, stops = self.offsets(records)
+        edges = starts[firsts].tolist(), stops[ends - 1].tolist()
+        return [text[start:end] for start, end in zip(*edges, strict=True)]
+
+    def offsets(self, records: Sequence[Sentence]) -> tuple[Longs, Longs]:
+        """Where each part starts and stops in the records' texts, joined."""
+        text = "".join([record.text for record in records])
         lengths = np.fromiter(map(len, self.spellings), np.int64, len(self.spellings))[self.ids]
         filled = np.flatnonzero(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "u4") > 32)
         has_blanks = "" in self.spellings or _BLANK.search("".join(self.spellings))
         # Nearly always, the parts are all that is not blank.
         if len(filled) == lengths.sum() and not has_blanks:
-            starts, stops = filled[lengths.cumsum() - lengths], filled[lengths.cumsum() - 1] + 1
-        else:
-            bases = accumulate((len(record.text) for record in records), initial=0)
-            shifts = [base - record.start for record, base in zip(records, bases, strict=False)]
-            starts = np.fromiter(chain.from_iterable(map(Sentence.starts, records)), np.int64)
-            starts += np.repeat(shifts, np.diff(self.token_bounds))
-            written = chain.from_iterable(record.written or record.words for record in records)
-            stops = starts + np.fromiter(map(len, written), np.int64)
-            if self.places is not None:
-                tokens, before, after = self.places.T
-                starts, stops = starts[tokens] + before, stops[tokens] - after
-        edges = starts[firsts].tolist(), stops[ends - 1].tolist()
-        return [text[start:end] for start, end in zip(*edges, strict=True)]
+            return filled[lengths.cumsum() - lengths], filled[lengths.cumsum() - 1] + 1
+        bases = accumulate((len(record.text) for record in records), initial=0)
+        shifts = [base - record.start for record, base in zip(records, bases, strict=False)]
+        starts = np.fromiter(chain.from_iterable(map(Sentence.starts, records)), np.int64)
+        starts += np.repeat(shifts, np.diff(self.token_bounds))
+        written = chain.from_iterable(record.written or record.words for record in records)
+        stops = starts + np.fromiter(map(len, written), np.int64)
+        if self.places is None:
+            return starts, stops
+        tokens, before, after = self.places.T
+        return starts[tokens] + before, stops[tokens] - after
 
     def runs(
         self, firsts: Longs, ends: Longs, labels: Iterable[str], confidences: Iterable[float]
