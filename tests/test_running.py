@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewform import InputError, TextFile
+from fewform import InputError, Segmenter, TextFile
 from fewform.cli import console
 from fewform.formats import formulas, lines, longlines
 from fewform.formats.parts import parts_of
@@ -81,6 +81,23 @@ def test_a_long_line_is_never_held(write, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_LENGTH", 1_000_000)
     with pytest.raises(InputError, match="line 1: longer than the limit"):
         next(file.sentences())
+
+
+@pytest.mark.parametrize("how", [["text"], ["bpe", "--tokenized"], ["morfessor"], ["tsv"]])
+def test_a_segmenter_leaves_no_trace_of_a_cut(how, request, fewform, models, write, monkeypatch):
+    path = write("a.txt", "walked,talks  " * 200 + "\nthe end\n")
+    whole = fewform("run", models("segmenter"), path, "--format", *how).stdout
+    request.getfixturevalue("short_pieces")
+    sizes, annotate = [], Segmenter.annotate_in_place
+
+    def noted(self, sentences):
+        sizes.extend(map(len, sentences))
+        annotate(self, sentences)
+
+    monkeypatch.setattr(Segmenter, "annotate_in_place", noted)
+    found = fewform("run", models("segmenter"), path, "--workers", "1", "--format", *how).stdout
+    assert found == whole
+    assert 0 < max(sizes) < 150
 
 
 def test_conllu_says_where_sentences_touch(short_pieces, fewform, model, write):

@@ -34,8 +34,8 @@ class Excerpt(NamedTuple):
     lines: Iterable[str]
     line: int
     offset: int
-    touches_next: bool = False
-    """It was cut from a long line, at a place with no space."""
+    gap: str | None = None
+    """If it was cut from a line that goes on: the spaces at the cut."""
 
 
 Source = FilePath | Excerpt

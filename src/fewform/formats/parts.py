@@ -31,8 +31,13 @@ class _Tokens(TextFile):
         return tsv.read(numbered_lines(self.path), self.name, self.layout)
 
 
-def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
-    """Each has about `size` characters, or fewer if standard input is idle."""
+def parts_of(
+    text: Text, tokenizer: Tokenizer, size: int, cuts_sequences: bool = False
+) -> Iterator[Part]:
+    """Each has about `size` characters, or fewer if standard input is idle.
+
+    With `cuts_sequences`, a long line is cut even if it is one sequence.
+    """
     for are_files, items in groupby(items_of(text), lambda i: isinstance(i, PathLike | TextFile)):
         if not are_files:
             yield from _grouped(read(items, tokenizer), size, is_live=False)
@@ -42,7 +47,7 @@ def parts_of(text: Text, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
             file = item if isinstance(item, TextFile) else TextFile(item)
             file.check()
             if file.known_format in ("text", "conllu", "jsonl", *TOKEN_FORMATS):
-                yield from _excerpts(file, tokenizer, size)
+                yield from _excerpts(file, tokenizer, size, cuts_sequences)
             else:
                 yield from _grouped(file.sentences(tokenizer), size, file.path == STANDARD_INPUT)
 
@@ -51,9 +56,9 @@ def sentences_of(part: Part, tokenizer: Tokenizer) -> list[Sentence]:
     return list(part.sentences(tokenizer)) if isinstance(part, TextFile) else part
 
 
-def touches_next(part: Part) -> bool:
-    """Whether no space comes between it and the next."""
-    return isinstance(part, TextFile) and isinstance(part.path, Excerpt) and part.path.touches_next
+def gap_after(part: Part) -> str | None:
+    """If its last line goes on in the next part: the spaces between them."""
+    return part.path.gap if isinstance(part, TextFile) and isinstance(part.path, Excerpt) else None
 
 
 def _grouped(sentences: Iterable[Sentence], size: int, is_live: bool) -> Iterator[Part]:
@@ -73,7 +78,9 @@ def _grouped(sentences: Iterable[Sentence], size: int, is_live: bool) -> Iterato
         yield held
 
 
-def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]:
+def _excerpts(
+    file: TextFile, tokenizer: Tokenizer, size: int, cuts_sequences: bool
+) -> Iterator[Part]:
     kind, is_live = file.known_format, file.path == STANDARD_INPUT
     by_line = kind == "jsonl" or (kind == "text" and (file.tokenized or tokenizer.unit == "line"))
     by_sentence = kind == "text" and not by_line and tokenizer.unit == "sentence"
@@ -85,13 +92,16 @@ def _excerpts(file: TextFile, tokenizer: Tokenizer, size: int) -> Iterator[Part]
         lines: Iterable[str] = (row + "\n" for _, row in rows)
     else:
         lines = (
-            file.raw_lines(tokenizer) if kind == "text" else read_lines(file.path, file.encoding)
+            file.raw_lines(tokenizer, cuts_sequences)
+            if kind == "text"
+            else read_lines(file.path, file.encoding)
         )
 
     def excerpt() -> TextFile:
         nonlocal held, first, offset, length
         is_cut = isinstance(held[-1], Cut)
-        found = Excerpt(file.name, held, first, offset, is_cut and not held[-1][-1].isspace())
+        gap = held[-1][len(held[-1].rstrip()) :] if is_cut else None
+        found = Excerpt(file.name, held, first, offset, gap)
         held, first, offset, length = [], first + len(held) - is_cut, offset + length, 0
         return (
             _Tokens(found, kind, layout=columns)

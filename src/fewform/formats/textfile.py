@@ -214,11 +214,11 @@ class TextFile:
                 message = f"cannot read {other} as text. Pass --input-format, one of {choices}."
                 raise InputError(message, self.name)
 
-    def raw_lines(self, tokenizer: Tokenizer) -> Iterator[str]:
-        """A long line is cut, unless it is one sequence."""
-        if self.tokenized or tokenizer.unit != "sentence":
-            return read_lines(self.path, self.encoding)
-        return longlines.read(self.path, self.encoding, tokenizer)
+    def raw_lines(self, tokenizer: Tokenizer, cuts_sequences: bool = False) -> Iterator[str]:
+        """A long line is cut. If it is one sequence, that takes `cuts_sequences`."""
+        if cuts_sequences or (tokenizer.unit == "sentence" and not self.tokenized):
+            return longlines.read(self.path, self.encoding, tokenizer, self.tokenized)
+        return read_lines(self.path, self.encoding)
 
     def tabbed_lines(self) -> Iterator[tuple[int, str]]:
         """A list of words, with tabs between its cells whatever kind of table holds it."""

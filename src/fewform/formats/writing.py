@@ -36,9 +36,11 @@ class Writer:
     coloured: bool = False
     tag_column: str = "upos"
     has_several_files: bool = False
+    mends_lines: bool = False
+    """A line is a sequence, so its stretches are put together again."""
 
-    def render(self, sentences: list[Sentence], touches_next: bool = False) -> Any:
-        """With `touches_next`, no space comes between this part and the next."""
+    def render(self, sentences: list[Sentence], gap: str | None = None) -> Any:
+        """If the last line goes on in the next part, `gap` is the spaces between them."""
         if self._is_table:
             return table.rows_of(sentences)
         match self.format:
@@ -47,14 +49,16 @@ class Writer:
             case "docbin":
                 return docbin.render(sentences, self.layers)
             case "conllu":
-                touching = [*starmap(conllu.touches, pairwise(sentences)), touches_next]
+                touching = [*starmap(conllu.touches, pairwise(sentences)), gap == ""]
                 return "".join(map(self._conllu, sentences, touching))
             case "tsv" | "bio" | "conll":
                 rows = (self._tsv(sentence, self.format != "tsv") for sentence in sentences)
                 return formulas.escaped_tokens("".join(rows))
             case "json" | "jsonl":
                 return "".join(jsonl.render(one, self.layers.keys()) for one in sentences)
-        return "".join(map(getattr(self, f"_{self.format}"), sentences))
+        text = "".join(map(getattr(self, f"_{self.format}"), sentences))
+        goes_on = self.mends_lines and self.format != "morfessor"
+        return text.removesuffix("\n") + gap if goes_on and gap is not None else text
 
     def join(self, parts: Iterable[Any]) -> Iterator[Any]:
         match self.format:
@@ -73,6 +77,12 @@ class Writer:
                 numbered = conllu.numbered(parts)
                 return conllu.with_distinct_ids(numbered) if self.has_several_files else numbered
         return iter(parts)
+
+    @property
+    def can_mend_lines(self) -> bool:
+        """Morphs need no context, and these formats show no trace of a cut between words."""
+        is_plain = self.format in ("text", "bpe", "morfessor", "tsv")
+        return is_plain and list(self.layers) == ["morphs"]
 
     @property
     def _is_table(self) -> bool:

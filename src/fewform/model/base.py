@@ -172,9 +172,9 @@ class Pipeline:
         """Yields each sentence with what all the models find in it, reading as it goes."""
         return chain.from_iterable(remote_map(self, self.parts(text), 1, executor))
 
-    def parts(self, text: Text) -> Iterator[Part]:
+    def parts(self, text: Text, cuts_sequences: bool = False) -> Iterator[Part]:
         size = min(model.CHARACTERS_IN_A_PART for model in self.models)
-        return parts_of(text, self.models[0].tokenizer, size)
+        return parts_of(text, self.models[0].tokenizer, size, cuts_sequences)
 
     @without_collection()
     def __call__(self, part: Part) -> list[Sentence]:

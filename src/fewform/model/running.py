@@ -8,7 +8,7 @@ from fewform.data.sentence import Sentence
 from fewform.errors import warn
 from fewform.formats.lines import STANDARD_INPUT, is_a_stream
 from fewform.formats.names import DOCUMENT_FORMATS
-from fewform.formats.parts import Part, touches_next
+from fewform.formats.parts import Part, gap_after
 from fewform.formats.reading import TextFile
 from fewform.formats.writing import Writer
 from fewform.model.base import Pipeline
@@ -26,7 +26,7 @@ class _Job:
         sentences = self.pipeline(part)
         fallbacks = sum(sentence.tree.fallback for sentence in sentences if sentence.tree)
         return (
-            self.writer.render(sentences, touches_next(part)),
+            self.writer.render(sentences, gap_after(part)),
             sum(map(len, sentences)),
             fallbacks,
         )
@@ -51,10 +51,14 @@ def written(
     if any(file.path == STANDARD_INPUT for file in files) and is_a_stream():
         workers = 1
 
+    is_by_line = pipeline.models[0].tokenizer.unit == "line" or all(f.tokenized for f in files)
+    writer = replace(writer, mends_lines=is_by_line and writer.can_mend_lines)
+    parts = pipeline.parts(files, writer.mends_lines)
+
     def rendered() -> Iterator[Any]:
         job, total = _Job(pipeline, writer), 0
         with progress.step("Tokens") as advance, using(executor), single_threaded_blas():
-            for piece, tokens, fallbacks in process_map(job, pipeline.parts(files), workers):
+            for piece, tokens, fallbacks in process_map(job, parts, workers):
                 advance(tokens)
                 total += fallbacks
                 yield piece
