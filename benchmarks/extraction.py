@@ -104,11 +104,17 @@ def own(listed: Path, labelled: list[Sentence]) -> Labeller:
     return labeller(fitted(listed, labeled=labelled or None))
 
 
+def pool_and_gold(folder: Path, split: str) -> tuple[list[Sentence], list[Sentence]]:
+    """The records that may be labelled, and those that are scored."""
+    dev = records(folder / "dev.tsv")
+    if split == "dev.tsv":
+        return dev[: len(dev) // 2], dev[len(dev) // 2 :]
+    return dev, records(folder / split)
+
+
 def trials(listed: Path, split: str, size: int, train: Callable) -> list[tuple[list, list]]:
     """Gold and guesses, for each block of `size` labelled records."""
-    dev, gold = records(listed.parent / "dev.tsv"), records(listed.parent / split)
-    if split == "dev.tsv":
-        dev, gold = dev[: len(dev) // 2], dev[len(dev) // 2 :]
+    dev, gold = pool_and_gold(listed.parent, split)
     blocks = (dev[n * size : (n + 1) * size] for n in some(range(BLOCKS[size])))
     return [(gold, train(listed, block)(gold)) for block in blocks]
 
@@ -141,6 +147,29 @@ def accuracy(data: Path, split: str) -> Table:
         yield row(f"fewform with `{other}`", others)
         yield from errors
         yield []
+
+
+def chosen(data: Path, split: str) -> Table:
+    names = "bookings", "ingredients", "restaurants", "swahili-news", "wikipedia"
+    lists = some(data / "fields" / name / VALUES for name in names)
+
+    def score(listed: Path, size: int, chooses: bool) -> float:
+        pool, gold = pool_and_gold(listed.parent, split)
+        numbers = [] if chooses else list(range(1, size + 1))
+        while True:
+            model = fitted(listed, labeled=[pool[number - 1] for number in numbers] or None)
+            if len(numbers) >= size:
+                return span_f1([(gold, labeller(model)(gold))])
+            picks = model.suggest_sentences([record.words for record in pool], 20, numbers)
+            numbers += [pick.number for pick in picks]
+
+    yield ["span F1", *(listed.parent.name for listed in lists), "mean"]
+    for name, size, chooses in (
+        ("the first 100", 100, False),
+        ("100, chosen in rounds of 20", 100, True),
+        ("the first 200", 200, False),
+    ):
+        yield row(name, (score(listed, size, chooses) for listed in lists))
 
 
 def with_encoder(data: Path, split: str) -> Table:

@@ -26,6 +26,7 @@ TABLES = {
     "tagger-paper": "papers.tags",
     "tagger-base-paper": "papers.unnamed_tags",
     "fields": "extraction.accuracy",
+    "fields-chosen": "extraction.chosen",
     "fields-some": "extraction.some_fields",
     "fields-encoder": "extraction.with_encoder",
     "fields-speed": "extraction.speed",

@@ -25,6 +25,30 @@ def test_suggestions_are_new_varied_and_shown_in_context(tagger):
     assert words[0] not in [one.word for one in tagger.suggest(5, without=words[:1])]
 
 
+def test_the_sentences_to_label_are_the_doubtful_ones_and_differ(tagger):
+    odd = [["the", "zorp", "blick", "quux", "."], ["a", "wug", "fendle", "."]]
+    text = [*toy.text(30), odd[0], [], odd[0], [*odd[0], "."], odd[1]]
+    first, second = tagger.suggest_sentences(text, 2)
+    assert {first.number, second.number} in ({31, 35}, {34, 35})
+    assert first.doubt > 0.5
+    assert first.sentence.labels[0] == "DET"
+    numbers = [pick.number for pick in tagger.suggest_sentences(text, 99, without=[31])]
+    assert not {31, 32, 33} & set(numbers)
+    assert len(numbers) == len(set(numbers)) > 20
+
+
+def test_the_command_numbers_records_by_their_lines(models, fewform, write):
+    text = write("t.txt", "Mr Bo; tel 555\n\n=zzz\tqqq xx\nMs Al; rent $ 500;\n")
+    line = "suggest", models("fields"), "--sentences", "--text", text, "-n", 1
+    number, doubt, record = fewform(*line, "--format", "tsv").stdout.rstrip("\n").split("\t")
+    assert (number, record) == ("3", "'=zzz qqq xx")
+    assert float(doubt) > 0.5
+    assert fewform(*line).stdout.startswith("3  [")
+    assert "needs --text" in fewform(*line[:3], status=2).stderr
+    line = "suggest", models("segmenter"), "--sentences", "--text", text
+    assert "learns from words" in fewform(*line, status=1).stderr
+
+
 def test_the_words_of_a_missing_label_come_first(tagger):
     without = {label: words for label, words in toy.PROTOTYPES.items() if label != "DET"}
     found = copy.copy(tagger).relearn(prototypes=without).suggest(2)

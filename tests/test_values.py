@@ -164,6 +164,12 @@ def test_a_model_holds_no_part_that_was_cut_from_a_contact_detail(by_expression,
         assert [part for part in (b"zyxq", b"wvut", b"jjkk", b"vvww") if part in content] == []
 
 
+def test_one_slip_of_the_mouse_cuts_no_other_word():
+    slip = given("the road to Kolumo was closed .", ("LOC", "olumo"))
+    model = FieldExtractor().fit(TEXT, labeled=[slip, *labelled(20)])
+    assert model.fitted.listed.splitter.cuts("Kalima") == []
+
+
 def test_known_values_decide_where_the_context_cannot(tmp_path):
     draw = random.Random(0)
     words = ["".join(draw.choices("abdegiklmnorstu", k=7)).title() for _ in range(3000)]

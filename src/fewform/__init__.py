@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fewform.bilingual.aligner import align
     from fewform.bilingual.tagger import BilingualTagger
-    from fewform.data.advice import Doubt, Explanation, Suggestion
+    from fewform.data.advice import Doubt, Explanation, Pick, Suggestion
     from fewform.data.fields import Span
     from fewform.data.morphs import Analysis
     from fewform.data.sentence import Sentence, Token
@@ -35,6 +35,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Parser",
+    "Pick",
     "Pipeline",
     "Segmenter",
     "Sentence",
@@ -70,6 +71,7 @@ _HOMES = {
     "Sentence": "data.sentence",
     "Span": "data.fields",
     "Suggestion": "data.advice",
+    "Pick": "data.advice",
     "TagScores": "score.tags",
     "Tagger": "tag.tagger",
     "TextFile": "formats.reading",

@@ -11,7 +11,7 @@ from fewform.cli.files import Files
 from fewform.errors import warn
 
 if TYPE_CHECKING:
-    from fewform.data.advice import Suggestion
+    from fewform.data.advice import Pick, Suggestion
 
 _DOUBTS_SHOWN = 10
 
@@ -24,11 +24,18 @@ _DOUBTS_SHOWN = 10
 @click.option(
     "-n", "wanted", type=click.IntRange(0), default=25, show_default=True, help="How many."
 )
+@click.option("--sentences", is_flag=True, help="List sentences or records of --text, not words.")
 @click.option("--format", type=options.choice(["text", "tsv"]), default="text", show_default=True)
 @options.text_options
 @options.common_options
 def suggest(
-    model_path: str, text: tuple[str, ...], wanted: int, format: str, quiet: bool, **given: Any
+    model_path: str,
+    text: tuple[str, ...],
+    wanted: int,
+    sentences: bool,
+    format: str,
+    quiet: bool,
+    **given: Any,
 ) -> None:
     """List the words whose labels would help MODEL most, and warn of doubtful prototypes.
 
@@ -38,8 +45,14 @@ def suggest(
     from fewform.formats.readable import printable
     from fewform.model.base import Refinable
 
+    if sentences and not text:
+        raise click.UsageError("--sentences needs --text, to choose from.")
     with reporting(quiet, bars=False), results() as write:
         model = options.loaded(model_path, given, Refinable)
+        if sentences:
+            picks = model.suggest_sentences(Files(given, text).text(text), wanted)
+            write(_pick_rows(picks) if format == "tsv" else _pick_lines(picks, model.labels_))
+            return
         found = model.suggest(wanted, Files(given, text).text(text) or None)
         if format == "tsv":
             write(escaped_tokens("".join(map(_row, found))))
@@ -51,6 +64,24 @@ def suggest(
             warn(
                 f"{doubt.word!r} is listed under {doubt.label}, but is used like {doubt.resembles}."
             )
+
+
+def _pick_rows(picks: list["Pick"]) -> str:
+    from fewform.formats.formulas import escaped_tokens
+
+    rows = (f"{number}\t{doubt}\t{' '.join(own.text.split())}\n" for number, own, doubt in picks)
+    return escaped_tokens("".join(rows))
+
+
+def _pick_lines(picks: list["Pick"], labels: list[str]) -> str:
+    from fewform.formats.readable import bracketed, endings, tagged
+
+    lines = []
+    for number, own, _ in picks:
+        is_tagged = own.fields is None
+        shown = tagged(own, endings(labels, False)) if is_tagged else bracketed(own, labels, False)
+        lines.append(f"{number}  {shown.rstrip()}\n")
+    return "".join(lines)
 
 
 def _row(found: "Suggestion") -> str:

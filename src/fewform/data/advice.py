@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fewform.data.arrays import Floats, Longs
 from fewform.data.contexts import Context
+from fewform.data.sentence import Sentence
 
 NEGLIGIBLE = 0.005
 
@@ -20,6 +21,17 @@ class Suggestion:
     similar: list[str]
     """Words that the answer will also teach about. With no labels yet, the rest of its group."""
     examples: list[Context] = field(default_factory=list)
+
+
+class Pick(NamedTuple):
+    """A sentence or a record that is worth labelling."""
+
+    number: int
+    """Its place in the text, from 1."""
+    sentence: Sentence
+    """With the model's guesses."""
+    doubt: float
+    """About how many of its words the model has wrong."""
 
 
 @dataclass(frozen=True)

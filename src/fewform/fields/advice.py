@@ -68,18 +68,19 @@ def suggestions(
     ]
 
 
-def unlearnt_fields(model: FieldModel, matched: Matched, roles: Floats) -> dict[str, str]:
+def unlearnt_fields(model: FieldModel, records: Sequence[Sentence]) -> dict[str, str]:
     """For each field whose values the model is unsure of in these records, what to do."""
+    roles = model.roles(matched := model.listed(records))
     firsts, ends, labels, chances = spans = model.spans(roles, matched.parts.bounds)
     confidences, numbers = model.confidences(spans, matched), roles[:, OPENING].sum(axis=0)
-    words, advice = matched.parts.words, {}
+    texts, advice = matched.parts.texts(records, firsts, ends), {}
     for field, name in enumerate(model.labels[:-1]):
         own = np.flatnonzero(labels == field)
         if 2 * confidences[own].sum() >= _UNLEARNT * max(len(own) + numbers[field], 1):
             continue
         doubts = defaultdict[str, float](float)
         for span in own.tolist():
-            doubts[" ".join(words[firsts[span] : ends[span]])] += 1 - chances[span]
+            doubts[texts[span]] += 1 - chances[span]
         values = sorted(doubts, key=lambda value: -doubts[value])[:_DOUBTFUL_VALUES]
         check = f" Under their labels or O, list {', '.join(map(quoted, values))}." * bool(values)
         advice[name] = (

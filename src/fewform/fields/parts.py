@@ -63,7 +63,7 @@ class Splitter(NamedTuple):
         units = [unit for match in amounts if (unit := folded(match[1])) in listed]
         gaps = {_NUMBER_THEN_LETTERS} if len(units) > _USUAL_UNITS * len(amounts) else set()
         units += [word for word in listed if word.isalpha() and len(word) <= _SHORT_UNIT]
-        beginnings, endings = set[str](), set[str]()
+        beginnings, endings = (defaultdict[str, set[str]](set) for _ in range(2))
         for record in labelled:
             for run in record.fields or ():
                 first, last = record.words[run.first], record.words[run.end - 1]
@@ -74,8 +74,10 @@ class Splitter(NamedTuple):
                     if gap := affix and _gaps(word).get(place):
                         gaps.add(gap)
                     elif 0 < len(affix) <= _LONGEST_AFFIX and not is_private(word):
-                        affixes.add(affix)
-        return cls(*map(frozenset, (gaps, units, beginnings, endings)))
+                        affixes[affix].add(word)
+        # An affix of one word alone is more likely a slip of the mouse.
+        usual = ([k for k, words in own.items() if len(words) > 1] for own in (beginnings, endings))
+        return cls(*map(frozenset, (gaps, units, *usual)))
 
     def cuts_among(self, words: Sequence[str]) -> dict[int, list[int]]:
         """For each word that is cut, by its number."""

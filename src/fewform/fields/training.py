@@ -70,15 +70,15 @@ def train(
         schedule = shortened(_FINAL, _FINAL_TOKENS, len(sample.ids))
         crf = described.learnt(sequences, lesson.roles, None, schedule, _FINAL_BATCH, random)
         model = _model(described, crf, lesson)
-    matched = sample.listed(next(batches(sample.records[::-1], _CHECKED_TOKENS)))
-    roles = model.roles(matched)
+    checked = next(batches(sample.records[::-1], _CHECKED_TOKENS))
     if earlier and isinstance(earlier[0], FieldModel):
         model = replace(model, calibration=earlier[0].calibration)
     else:
-        chances = model.spans(roles, matched.parts.bounds).chances
+        matched = sample.listed(checked)
+        chances = model.spans(model.roles(matched), matched.parts.bounds).chances
         calibration = Calibration.of(lesson.by_rows, len(sample.values[0]), chances)
         model = replace(model, calibration=calibration)
-    for message in unlearnt_fields(model, matched, roles).values() if knowledge.labels() else ():
+    for message in unlearnt_fields(model, checked).values() if knowledge.labels() else ():
         warn(message)
     return model, sample.space.pretrained
 

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from fewform.data.advice import Doubt, Suggestion
+from fewform.data.advice import Doubt, Pick, Suggestion
 from fewform.data.bulk import without_collection
 from fewform.data.contexts import contexts_of
 from fewform.data.knowledge import Knowledge
-from fewform.data.sentence import Sentence
+from fewform.data.sentence import Sentence, batches
 from fewform.errors import InputError
 from fewform.formats import evidence as evidence_format
 from fewform.formats.parts import Part, parts_of, sentences_of
@@ -21,6 +21,7 @@ from fewform.formats.prototypes import PrototypeSource
 from fewform.formats.reading import Text, read, sentences_in
 from fewform.model import store
 from fewform.model.estimator import Estimator
+from fewform.model.picking import picks
 from fewform.model.splitting import Reader, orthography_of
 from fewform.runtime.remote import Executor, remote_map
 from fewform.text.orthography import UNLEARNT, Orthography
@@ -30,6 +31,8 @@ M = TypeVar("M")
 Content = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 _EXAMPLES = 3
+# Sentences are chosen among the first so many tokens. More would add time and little choice.
+_POOL = 1_000_000
 # In the order in which they are added. A parser reads the input's labels, and a tagger's stay.
 _LAYERS = "trees", "morphs", "fields", "tags"
 
@@ -140,6 +143,16 @@ class Refinable(Annotator[M]):
             for suggestion in found:
                 suggestion.examples = contexts[suggestion.word]
         return found
+
+    def suggest_sentences(self, text: Text, n: int = 25, without: Iterable[int] = ()) -> list[Pick]:
+        """Up to `n` sentences or records whose labels would help most, best first.
+
+        `without` has the numbers of those that are labelled already.
+        """
+        if self.LAYER == "morphs":
+            raise InputError("a segmenter learns from words. Ask for those, and not for sentences.")
+        pool = next(batches(self.annotate(text), _POOL), [])
+        return picks(pool, n, frozenset(without))
 
     @abstractmethod
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]: ...
