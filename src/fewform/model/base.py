@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fewform.data.advice import Doubt, Pick, Suggestion
 from fewform.data.bulk import without_collection
 from fewform.data.contexts import contexts_of
+from fewform.data.forms import folded
 from fewform.data.knowledge import Knowledge
 from fewform.data.sentence import Sentence, batches
 from fewform.errors import InputError
@@ -32,7 +33,7 @@ Content = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 
 _EXAMPLES = 3
 # Sentences are chosen among the first so many tokens. More would add time and little choice.
-_POOL = 1_000_000
+_POOL = 200_000
 # In the order in which they are added. A parser reads the input's labels, and a tagger's stay.
 _LAYERS = "trees", "morphs", "fields", "tags"
 
@@ -152,7 +153,8 @@ class Refinable(Annotator[M]):
         if self.LAYER == "morphs":
             raise InputError("a segmenter learns from words. Ask for those, and not for sentences.")
         pool = next(batches(self.annotate(text), _POOL), [])
-        return picks(pool, n, frozenset(without))
+        labelled = {folded(word) for word, _ in self.knowledge_.tallies.words}
+        return picks(pool, n, frozenset(without), labelled)
 
     @abstractmethod
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]: ...
