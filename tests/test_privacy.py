@@ -19,6 +19,7 @@ DETAILS = [
     "quux.w@jxqz.org",
     "https://jxqz.com/quux",
     "www.jxqz.de",
+    "@quuxly",
     "+1-555-867-5309",
     "tel8675309",
 ]

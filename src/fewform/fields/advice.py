@@ -81,7 +81,8 @@ def unlearnt_fields(model: FieldModel, records: Sequence[Sentence]) -> dict[str,
         doubts = defaultdict[str, float](float)
         for span in own.tolist():
             doubts[texts[span]] += 1 - chances[span]
-        values = sorted(doubts, key=lambda value: -doubts[value])[:_DOUBTFUL_VALUES]
+        unlisted = [value for value in doubts if value not in model.listed.examples]
+        values = sorted(unlisted, key=lambda value: -doubts[value])[:_DOUBTFUL_VALUES]
         check = f" Under their labels or O, list {', '.join(map(quoted, values))}." * bool(values)
         advice[name] = (
             f"{name} looks unlearnt. Add more of its values to the list, or a line such as "

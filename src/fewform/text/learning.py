@@ -9,6 +9,7 @@ from itertools import chain
 import regex
 
 from fewform.data.forms import folded
+from fewform.data.privacy import is_private
 from fewform.data.sentence import Sentence
 from fewform.text.abbreviations import PLAIN_FROM, with_stops_learnt
 from fewform.text.orthography import NUMBER, Orthography
@@ -41,7 +42,7 @@ def learnt(
     text = "\n".join([sentence.text for sentence in sentences])
     plain, written = Counter[str](), Counter[str]()
     for chunk, count in Counter(text.split()).items():
-        if match := _WORD.fullmatch(chunk):
+        if (match := _WORD.fullmatch(chunk)) and not is_private(chunk):
             written[match["word"]] += count
             if not match["rest"].startswith("."):
                 plain[folded(match["word"])] += count
