@@ -43,6 +43,13 @@ def test_the_text_shows_which_stops_end_no_sentence(kind, tmp_path):
     assert split(model, NEW) == split(reloaded(model, tmp_path), NEW) == wanted
 
 
+def test_months_alone_show_ordinals():
+    text = " ".join(
+        f"Anna kommt am {n}. {month} her." for n in range(9) for month in ("Mai", "Juli")
+    )
+    assert len(split(Tagger().fit([text]), "Er kam am 3. Mai her. Anna ging.")) == 2
+
+
 def test_another_text_teaches_otherwise(tagger):
     assert len(split(tagger, "It was 3. Anna came to the Abg. Kern left.")) == 3
 

@@ -32,14 +32,18 @@ _AT_LINE_ENDS = 0.06
 _SMALL_STARTS = 0.04
 # In nats: what numbers before a stop must show in order to be ordinals.
 _ORDINAL_LEAD = 1.0
+# Fewer are no habit.
+_FEWEST_ORDINALS = 4
 
 
 def with_stops_learnt(found: Orthography, text: str, plain: Counter[str]) -> Orthography:
     """`found` has its starters, and `plain` counts each folded word without a stop."""
     after, line_ends = defaultdict[str, Counter[str]](Counter), Counter[str]()
+    after_numbers, after_words = Counter[str](), Counter[str]()
     for (word, line_end, following), count in Counter(_STOPPED.findall(text)).items():
         key = NUMBER if word.isdigit() and len(word) < 3 else folded(word)
         after[key][_kind(following, found)] += count
+        (after_numbers if key == NUMBER else after_words)[following] += count
         line_ends[key] += count * bool(line_end)
     usual, usual_ends = Counter[str](), 0
     for word, kinds in after.items():
@@ -58,7 +62,7 @@ def with_stops_learnt(found: Orthography, text: str, plain: Counter[str]) -> Ort
         counts, has_case = (kinds.total(), plain[word]), LOWER.match(word)
         by_stops = _log_chance(_ABBREVIATED, *counts) - _log_chance(_PLAIN, *counts)
         # With no capitals to tell, it may as well be a verb that always ends its sentence.
-        if not has_case:
+        if not (has_case and found.starters):
             by_stops = min(by_stops, 0)
         by_following = sum(n * (lifts if has_case else caseless)[k] for k, n in kinds.items())
         by_lines = line_ends[word] * by_end + (kinds.total() - line_ends[word]) * by_middle
@@ -67,6 +71,9 @@ def with_stops_learnt(found: Orthography, text: str, plain: Counter[str]) -> Ort
     numbers = after.pop(NUMBER, Counter())
     del numbers["digit"], numbers[""]
     lead = sum(count * lifts[kind] for kind, count in numbers.items())
+    # As with months, words that keep following a number and its stop, but begin no other sentence.
+    bound = sum(n for word, n in after_numbers.items() if n > 1 and word not in after_words)
+    is_bound = bound > max(after_numbers.total() / 2, _FEWEST_ORDINALS)
     return replace(
         found,
         abbreviations=frozenset(
@@ -74,7 +81,8 @@ def with_stops_learnt(found: Orthography, text: str, plain: Counter[str]) -> Ort
             for word, kinds in after.items()
             if word.isalpha() and kinds.total() > plain[word] and log_odds(word, kinds) > 0
         ),
-        has_ordinals=numbers.total() - numbers["starter"] > 1 and lead > _ORDINAL_LEAD,
+        has_ordinals=is_bound
+        or (numbers.total() - numbers["starter"] > 1 and lead > _ORDINAL_LEAD),
         starts_small=shares["small"] > _SMALL_STARTS,
     )
 
