@@ -229,9 +229,11 @@ def test_it_suggests_explains_and_is_reviewed(models, write):
     assert why.label == "PHONE"
     listed = write("p.txt", "".join(f"{k}: {' '.join(v)}\n" for k, v in toys.FIELDS.items()))
     session = Session(model, records, ListFile(listed))
+    session.prefer("word")
     word = session.state()["question"]["word"]
     session.answer(word, "PHONE")
-    assert word in model.knowledge_.prototypes.labels["PHONE"].words
+    session.settle()
+    assert word in session.model.knowledge_.prototypes.labels["PHONE"].words
 
 
 def enumerated_posteriors(model, words):

@@ -132,9 +132,11 @@ def test_review_with_a_new_list_and_the_command_that_it_prints(kind, listed, cal
         write("new.txt", listed)
 
     def answering(session, port):
+        session.prefer("word")
         question = session.state()["question"]
         session.answer(question["word"], question["guess"])
-        reviewed.append(session._model)
+        session.settle()
+        reviewed.append(session.model)
         return mock.Mock(), "address"
 
     text = ["target.txt"] if kind == "bilingual" else text
@@ -158,7 +160,7 @@ def test_review_starts_a_list_with_the_models_marks_phrases_and_patterns(tmp_pat
     model = FieldExtractor().fit(records, prototypes=listed)
     before = model.knowledge_.to_json()
     session = Session(model, records[:40], ListFile(tmp_path / "new.txt"))
-    assert (model.knowledge_.to_json(), session.has_whole_text) == (before, False)
+    assert (session.model.knowledge_.to_json(), session.has_whole_text) == (before, False)
 
 
 def test_reasons_and_questions_outlive_a_refit_of_the_shipped_networks(model, monkeypatch):

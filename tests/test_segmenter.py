@@ -160,8 +160,9 @@ def test_an_answer_in_review_becomes_a_label(models, write):
         session.answer(word, "x+y")
     session.answer(word, f"{word[0]} {word[1:]}")
     assert f"word: {word[0]}+{word[1:]}" in listed.read_text()
-    assert model.predict([word]) == [[word[0], word[1:]]]
-    assert word not in [one.word for one in model.suggest(50)]
+    session.settle()
+    assert session.model.predict([word]) == [[word[0], word[1:]]]
+    assert word not in [one.word for one in session.model.suggest(50)]
 
 
 @given(length=st.integers(1, 6), seed=st.integers(0, 999))

@@ -70,13 +70,14 @@ class Command(click.Command):
         arguments = [one for one in self.params if isinstance(one, click.Argument)]
         has_text = any(argument.nargs < 0 for argument in arguments)
         model = None
-        if any(argument.name == "model_path" for argument in arguments):
+        for argument in (one for one in arguments if one.name == "model_path"):
             bare = [path for group in groups for path in group.following]
-            model = next(filter(_is_model, bare), next(iter(elsewhere + bare), None))
+            others = elsewhere + bare if argument.required else elsewhere
+            model = next(filter(is_model, bare), next(iter(others), None))
         for group in repeatable:
             free = [path for path in group.following if path != model]
             if group.name == "also":
-                group.take(list(filter(_is_model, free)))
+                group.take(list(filter(is_model, free)))
             elif not has_text:
                 group.take(free)
             elif group.name == "labeled":
@@ -211,7 +212,7 @@ def _is_table_like(path: str, labelled: str) -> bool:
     return False
 
 
-def _is_model(path: str) -> bool:
+def is_model(path: str) -> bool:
     """A safetensors file begins with its header's length in eight bytes, and then JSON."""
     with suppress(OSError, ValueError):
         if Path(path).is_file():

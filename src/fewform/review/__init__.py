@@ -1,1 +1,1 @@
-"""A local page for labelling suggested words, one key at a time."""
+"""A local page for correcting a model's words, sentences and records."""

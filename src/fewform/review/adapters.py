@@ -1,14 +1,14 @@
 """What a review needs of each kind of model, beyond its public `suggest` and `relearn`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from fewform.data.arrays import Longs
 from fewform.data.fields import OUTSIDE
+from fewform.data.forms import canonical
 from fewform.data.prototypes import Prototypes
-from fewform.data.sentence import Sentence
 from fewform.errors import InputError, quoted
+from fewform.formats.reading import Text, TextFile
 from fewform.segment import inventory
 from fewform.segment.evidence import JOINER, WORD
 from fewform.segment.letters import form_of
@@ -28,17 +28,28 @@ class Adapter:
     """For a tagger. The others differ in what they override."""
 
     model: Any
+    SEQUENCE: ClassVar[str | None] = "sentence"
+    """What the user calls a sequence of tokens. None where only words are corrected."""
 
     def choices(self, word: str) -> list[str]:
         """The answers to offer for a word."""
         return list(self.model.knowledge_.labels())
 
+    def form(self, word: str) -> str:
+        """The spelling under which the model knows a word."""
+        return canonical(word)
+
+    def listings(self, word: str, listed: Prototypes) -> list[tuple[str, str]]:
+        """The entries of the list that a new answer about the word replaces."""
+        return [(label.name, word) for label in listed.labels.values() if word in label.words]
+
     def entry(self, word: str, answer: str) -> tuple[str, str]:
         """The label and the word that an answer adds to the prototype list."""
         return answer, word
 
-    def relearn(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        self.model.relearn(prototypes=prototypes)
+    def relearn(self, prototypes: Prototypes, labelled: list[TextFile] | None, text: Text) -> None:
+        """With None for `labelled`, the model keeps what its own labelled data taught."""
+        self.model.relearn(prototypes=prototypes, labeled=labelled)
 
     def guesses(self) -> Guesses:
         tagger, state = self.model.fitted, self.model.state_
@@ -49,11 +60,13 @@ class Adapter:
 
 
 class _FieldAdapter(Adapter):
+    SEQUENCE = "record"
+
     def choices(self, word: str) -> list[str]:
         return list(dict.fromkeys([*super().choices(word), OUTSIDE]))
 
-    def relearn(self, prototypes: Prototypes, text: Sequence[Sentence]) -> None:
-        self.model.relearn(text, prototypes=prototypes)
+    def relearn(self, prototypes: Prototypes, labelled: list[TextFile] | None, text: Text) -> None:
+        self.model.relearn(text, prototypes=prototypes, labeled=labelled)
 
     def guesses(self) -> Guesses:
         words, uses, _, shares, labels = self.model.usage("review")
@@ -61,6 +74,15 @@ class _FieldAdapter(Adapter):
 
 
 class _MorphAdapter(Adapter):
+    SEQUENCE = None
+
+    def form(self, word: str) -> str:
+        return form_of(word)[0]
+
+    def listings(self, word: str, listed: Prototypes) -> list[tuple[str, str]]:
+        own = listed.labels[WORD].words if WORD in listed.labels else ()
+        return [(WORD, entry) for entry in own if self.form(entry.replace(JOINER, "")) == word]
+
     def choices(self, word: str) -> list[str]:
         return inventory.choices(self.model.fitted, word) if word else []
 

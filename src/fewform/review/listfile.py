@@ -1,7 +1,9 @@
 """Adding words to a user's prototype file, and taking them out again, with all else kept."""
 
 import os
+import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from fewform.data.forms import canonical
@@ -55,6 +57,8 @@ class ListFile:
         """The word goes at the end of the label's line, or else on a new line."""
         label, before = checked_label(label), self.parse(lines)
         wanted = _entries(before) | {(label, canonical(word))}
+        if wanted == _entries(before):
+            return lines
         ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
         closed = [line if line.endswith(("\n", "\r")) else line + ending for line in lines]
         spelt = prototype_format.written(word)
@@ -70,6 +74,27 @@ class ListFile:
             if _entries(self.parse(edit)) == wanted:
                 return edit
         raise InputError(f"{quoted(word)} cannot be written under {label}. Skip it.")
+
+    def without_word(self, lines: list[str], label: str, word: str) -> list[str]:
+        """A line that held nothing else goes too."""
+        before, word = self.parse(lines), canonical(word)
+        if (label, word) not in _entries(before):
+            return lines
+        at, wanted = before.labels[label].words[word] - 1, _entries(before) - {(label, word)}
+        line, spelt = canonical(lines[at]), re.escape(prototype_format.written(word))
+        patterns = rf"[,;]?[ \t]*{spelt}", rf"{spelt}[,;][ \t]*"
+        places = (one for pattern in patterns for one in re.finditer(pattern, line))
+        for shorter in [[], *([line[: one.start()] + line[one.end() :]] for one in places)]:
+            edit = [*lines[:at], *shorter, *lines[at + 1 :]]
+            with suppress(InputError):
+                if _entries(self.parse(edit)) == wanted:
+                    return edit
+        raise InputError(f"remove {quoted(word)} from {label} by hand.", self.path, at + 1)
+
+    def lacking(self, prototypes: Prototypes) -> list[str]:
+        """Those of their entries that the file has under no label."""
+        own = {entry for _, entry in _entries(self.parse(self.lines()))}
+        return sorted({str(entry) for _, entry in _entries(prototypes) if entry not in own})
 
     def write(self, lines: list[str]) -> None:
         try:

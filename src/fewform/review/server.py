@@ -4,7 +4,9 @@ import logging
 import secrets
 import socket
 from collections.abc import Callable
+from pathlib import Path
 from threading import Lock
+from typing import Any
 
 from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from werkzeug.serving import BaseWSGIServer, make_server
@@ -23,7 +25,8 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 # Flask would ask Windows' registry, and a browser runs no script that it calls plain text.
-_FILES = {"review.html": "text/html", "review.css": "text/css", "review.js": "text/javascript"}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_ELSEWHERE = "This address is no longer in use. Open the one that `fewform review` printed last."
 
 
 def application(session: Session, secret: str) -> Flask:
@@ -32,11 +35,30 @@ def application(session: Session, secret: str) -> Flask:
     # A site whose own name is made to point at this machine is refused by that name.
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=1_000_000)
     lock = Lock()
-    actions: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
-        "answer": (session.answer, ("word", "label")),
-        "skip": (session.skip, ("word",)),
-        "undo": (session.undo, ()),
+    actions: dict[str, tuple[Callable[..., None], dict[str, type]]] = {
+        "answer": (session.answer, {"word": str, "label": str}),
+        "correct": (session.correct, {"marks": list}),
+        "skip": (session.skip, {}),
+        "undo": (session.undo, {}),
+        "prefer": (session.prefer, {"kind": str}),
+        "open-word": (session.open_word, {"word": str}),
+        "open-sentence": (session.open_sentence, {"number": int, "position": int}),
     }
+
+    def given(fields: dict[str, type]) -> list[Any]:
+        body = request.get_json()
+        if not isinstance(body, dict) or any(type(body.get(f)) is not t for f, t in fields.items()):
+            abort(400)
+        return [body[field] for field in fields]
+
+    @app.errorhandler(InputError)
+    def explain(error: InputError) -> Response:
+        with lock:
+            return jsonify(session.state() | {"error": str(error)})
+
+    @app.errorhandler(404)
+    def point_elsewhere(error: Exception) -> Response:
+        return Response(_ELSEWHERE, 404, mimetype="text/plain")
 
     @app.before_request
     def refuse_other_sites() -> None:
@@ -51,24 +73,36 @@ def application(session: Session, secret: str) -> Flask:
     @app.get(f"/{secret}/")
     @app.get(f"/{secret}/static/<name>")
     def file(name: str = "review.html") -> Response:
-        return send_from_directory("static", name, mimetype=_FILES.get(name) or abort(404))
+        kind = _TYPES.get(Path(name).suffix) or abort(404)
+        return send_from_directory("static", name, mimetype=kind)
 
     @app.get(f"/{secret}/state")
     def state() -> Response:
         with lock:
             return jsonify(session.state())
 
-    @app.post(f"/{secret}/<any(answer, skip, undo):name>")
-    def act(name: str) -> Response:
-        action, fields = actions[name]
-        given = request.get_json()
-        if not isinstance(given, dict) or not all(isinstance(given.get(f), str) for f in fields):
-            abort(400)
+    @app.post(f"/{secret}/search")
+    def search() -> Response:
+        (query,) = given({"query": str})
         with lock:
-            try:
-                action(*(given[field] for field in fields))
-            except InputError as error:
-                return jsonify(session.state() | {"error": str(error)})
+            return jsonify(session.search(query))
+
+    @app.post(f"/{secret}/save")
+    def save() -> Response:
+        given({})
+        session.settle()  # Outside the lock, so that the user can go on meanwhile.
+        with lock:
+            session.save()
+            return jsonify(session.state())
+
+    @app.post(f"/{secret}/<name>")
+    def act(name: str) -> Response:
+        action, fields = actions.get(name) or abort(404)
+        turn, *arguments = given({"turn": int, **fields})
+        with lock:
+            if turn != session.turn:
+                raise InputError("the page had moved on, perhaps in another tab. Nothing was done.")
+            action(*arguments)
             return jsonify(session.state())
 
     return app

@@ -1,127 +1,183 @@
-"use strict";
+// The page: it keeps the server's state, and hands keys and clicks to the question's editor.
+//
+// An editor has `nodes`, `choose(label)`, `current()` and `accept()`. It may have `draw()`,
+// `press(key, withShift)`, `used()`, `remove()` and `letters()`.
 
-// The user's text only ever enters the page as text nodes.
-const LABEL_KEYS = "1234567890abcdefghijklmopqrtvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
-const byId = (id) => document.getElementById(id);
-const percent = (share, digits) => `${(100 * share).toFixed(digits)}%`;
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-let state = { labels: [], question: null };
-let busy = false;
+import { request } from "./api.js";
+import { byId, element, isolated, redraw, tinted } from "./dom.js";
+import { LABEL_KEYS, keyOf } from "./keys.js";
+import { showPanel } from "./panel.js";
+import { search } from "./search.js";
+import { sentenceEditor } from "./sentence.js";
+import { cutEditor, wordEditor } from "./word.js";
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+const MILLISECONDS_BETWEEN_POLLS = 500;
+const BUTTON_KEYS = { Enter: "accept", s: "skip", u: "undo", x: "letters", Delete: "remove", Backspace: "remove" };
+const FIELD_KEYS = { n: "new", f: "query" };
+
+let state = { turn: 0, labels: [] };
+let editor = {};
+let sending = null;
+let isSaving = false;
+// What the last action met, and what keeps the server from answering at all.
+let [refusal, outage] = ["", ""];
+
+const labels = () => [...new Set([...state.labels, ...(editor.used?.() ?? [])])];
+
+function editorFor({ question, layer }) {
+  if (!question) return { nodes: [element("h1", { id: "word" }, "Nothing more to ask about")] };
+  const make = question.kind === "sentence" ? sentenceEditor : layer === "morphs" ? cutEditor : wordEditor;
+  return make(question, { layer, labels, send, changed: showControls });
 }
 
-// By most of its letters. The browser would go by the first, which may begin a foreign name.
-function direction(text) {
-  const letters = text.match(/\p{L}/gu) ?? [];
-  return 2 * letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length > letters.length ? "rtl" : "ltr";
+function labelButton(label, position) {
+  const key = LABEL_KEYS[position];
+  const button = element("button", { disabled: !editor.choose, onclick: () => editor.choose(label) });
+  button.append(...(key ? [element("kbd", {}, key), " "] : []), isolated(label));
+  button.classList.toggle("guess", label === editor.current?.());
+  return state.layer === "morphs" ? button : tinted(button, position);
 }
 
-function showQuestion(question) {
-  byId("word").textContent = question ? question.word : "No more words to ask about";
-  byId("guess").replaceChildren(question ? `Seen ${plural(question.count, "time")}. ` : "");
-  if (question?.guess) {
-    const sure = `, ${percent(question.confidence, 0)} sure.`;
-    byId("guess").append("The guess is ", element("bdi", question.guess), sure);
-  } else if (question) {
-    byId("guess").append("There are no labels yet: press n to name one.");
+function showControls() {
+  redraw("labels", [labels(), editor.current?.(), !editor.choose], () => labels().map(labelButton));
+  byId("accept").disabled = !(editor.accept || (editor.choose && byId("new").value.trim()));
+  byId("skip").disabled = byId("new").disabled = !state.question;
+  byId("undo").disabled = !state.last;
+  byId("remove").hidden = !editor.remove;
+  byId("letters").hidden = !editor.letters;
+  byId("naming").hidden = state.layer === "morphs";
+  byId("save").disabled = isSaving || state.saved;
+  byId("save").textContent = isSaving ? "Saving…" : state.saved ? "Model saved" : "Save the model";
+  byId("status").textContent = state.learning ? "Relearning…" : "";
+  const problem = state.problem && `Your answers are saved, but the model cannot relearn: ${state.problem}`;
+  const message = outage || [refusal, problem].filter(Boolean).join(" ");
+  if (byId("error").textContent !== message) byId("error").textContent = message;
+  byId("error").hidden = !message;
+}
+
+// A question stays as the user has edited it until the turn changes.
+function show(next) {
+  if (next.turn < state.turn) return;
+  const isNew = next.turn !== state.turn;
+  state = next;
+  if (isNew) {
+    editor = editorFor(state);
+    editor.draw?.();
+    byId("question").replaceChildren(...editor.nodes);
+    byId("question").scrollTop = 0;
   }
-  byId("contexts").replaceChildren(...(question?.contexts ?? []).map(([before, word, after]) => {
-    const line = element("li", before, element("mark", word), after);
-    line.dir = direction(line.textContent);
-    return line;
-  }));
-  const similar = (question?.similar ?? []).flatMap((word) => [" ", element("bdi", word)]);
-  byId("similar").replaceChildren(similar.length ? "Words like it:" : "", ...similar);
+  showPanel(state);
 }
 
-function showChanges(last) {
-  if (!last) return;
-  const [before, word, after] = last.action;
-  byId("action").replaceChildren(before, element("bdi", word), after);
-  byId("summary").textContent = last.changes
-    ? `${plural(last.words, "word")} changed label: ${percent(last.share, 1)} of the text.`
-    : "";
-  byId("changes").replaceChildren(...(last.changes ?? []).map(([moved, from, to]) => element(
-    "tr",
-    element("td", element("bdi", moved)),
-    element("td", element("bdi", from), " → ", element("bdi", to)),
-  )));
-}
-
-function show() {
-  const { question, labels } = state;
-  byId("answers").textContent = `${plural(state.answers ?? 0, "answer")} saved`;
-  byId("error").hidden = !state.error;
-  byId("error").textContent = state.error ?? "";
-  showQuestion(question);
-  showChanges(state.last);
-  byId("labels").replaceChildren(...labels.map((label, position) => {
-    const key = LABEL_KEYS[position];
-    const button = element("button", ...(key ? [element("kbd", key), " "] : []), element("bdi", label));
-    button.classList.toggle("guess", label === question?.guess);
-    button.disabled = !question;
-    button.onclick = () => answer(label);
-    return button;
-  }));
-  byId("accept").disabled = !question?.guess;
-  byId("skip").disabled = byId("new").disabled = !question;
-  byId("undo").disabled = !state.canUndo;
-}
-
-// A key pressed before the next word shows is dropped: it was not meant for that word.
-async function send(path, body) {
-  if (busy) return;
-  busy = true;
-  document.body.ariaBusy = "true";
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+async function post(path, body) {
   try {
-    const response = await fetch(path, body && post);
-    if (!response.ok) throw new Error(response.statusText);
-    state = await response.json();
-  } catch {
-    state.error = "fewform review does not answer. Earlier answers are saved; start it again to go on.";
+    const next = await request(path, body);
+    refusal = next.error ?? "";
+    show(next);
+  } catch (error) {
+    refusal = error.message;
   }
-  show();
-  busy = false;
-  document.body.ariaBusy = "false";
 }
 
-function answer(label) {
-  if (state.question && label) send("answer", { word: state.question.word, label });
+// An answer given before the next question shows is dropped: it was not meant for that question.
+function send(path, body = {}) {
+  if (sending) return;
+  document.body.setAttribute("aria-busy", true);
+  sending = post(path, { turn: state.turn, ...body }).then(() => {
+    sending = null;
+    document.body.setAttribute("aria-busy", false);
+    showControls();
+  });
 }
 
-byId("accept").onclick = () => answer(state.question.guess);
-byId("skip").onclick = () => send("skip", { word: state.question.word });
-byId("undo").onclick = () => send("undo", {});
+async function poll() {
+  try {
+    const next = await request("state");
+    outage = "";
+    if (!sending) show(next);
+  } catch (error) {
+    outage = error.message;
+  }
+  showControls();
+  setTimeout(poll, MILLISECONDS_BETWEEN_POLLS);
+}
 
-// After a click, Enter still means "accept" and not "press that button again".
-document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+// Gives whether a label had been typed. One that differs from a known one only in case is that one.
+function chooseTyped() {
+  const typed = byId("new").value.trim().replace(/\s+/g, "_");
+  const twin = labels().find((label) => label.toLowerCase() === typed.toLowerCase());
+  byId("new").value = "";
+  if (typed) editor.choose(labels().includes(typed) ? typed : twin ?? typed);
+  return Boolean(typed);
+}
+
+const ACTIONS = {
+  accept() {
+    if (!chooseTyped() || state.question.kind === "sentence") editor.accept?.();
+  },
+  skip: () => send("skip"),
+  // It waits for an answer that is on its way, since that is the one to take back.
+  async undo() {
+    while (sending) await sending;
+    if (state.last) send("undo");
+  },
+  remove: () => editor.remove?.(),
+  letters: () => editor.letters?.(),
+  async save() {
+    isSaving = true;
+    showControls();
+    await post("save", {});
+    isSaving = false;
+    showControls();
+  },
+};
+
+function find() {
+  search(byId("query").value, state.sequence, send).catch((error) => (refusal = error.message));
+}
+
+function pressInField(field, key) {
+  if (key !== "Enter" && key !== "Escape") return false;
+  field.blur();
+  if (key === "Escape") field.value = "";
+  if (field.id === "new") chooseTyped();
+  else find();
+  return true;
+}
+
+// Gives whether the key meant anything.
+function press(event) {
+  const [key, { target }] = [keyOf(event), event];
+  if (target.matches("input")) return pressInField(target, event.key);
+  if (target.matches("select") || (target.matches("button") && (key === "Enter" || key === " "))) return false;
+  if (editor.press?.(key, event.shiftKey)) return true;
+  if (event.repeat) return false;
+  const label = labels()[LABEL_KEYS.indexOf(key)];
+  if (key in BUTTON_KEYS) ACTIONS[BUTTON_KEYS[key]]();
+  else if (key in FIELD_KEYS) byId(FIELD_KEYS[key]).focus();
+  else if (label) editor.choose?.(label);
+  else return false;
+  return true;
+}
+
+for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = action;
+byId("new").oninput = showControls;
+byId("kind").onchange = ({ target }) => {
+  send("prefer", { kind: target.value });
+  target.blur();
+};
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  // After a click, Enter still means "accept" and not "press that button again".
+  if (event.detail) button?.blur();
+  // The second half of a double click would answer a question that the user has not seen.
+  if (event.detail > 1 && button && !button.matches(".gap")) event.stopPropagation();
+}, { capture: true });
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
-  const field = byId("new");
-  if (event.target === field) {
-    if (event.key !== "Enter" && event.key !== "Escape") return;
-    if (event.key === "Enter") answer(field.value.trim());
-    field.value = "";
-    field.blur();
-  } else if (event.key === "n") {
-    field.focus();
-  } else if (event.key === "Enter" && event.target.tagName !== "BUTTON") {
-    byId("accept").click();
-  } else if (event.key === "s" || event.key === "u") {
-    byId(event.key === "s" ? "skip" : "undo").click();
-  } else if (event.key.length === 1 && LABEL_KEYS.includes(event.key)) {
-    answer(state.labels[LABEL_KEYS.indexOf(event.key)]);
-  } else {
-    return;
-  }
-  event.preventDefault();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (press(event)) event.preventDefault();
 });
 
-send("state");
+poll();
