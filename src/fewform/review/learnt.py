@@ -20,10 +20,8 @@ _PREPARED = 20
 # Sentences are chosen among so many tokens, spread over the text, so that choosing stays quick.
 _TOKENS_COMPARED = 200_000
 _CHANGES_SHOWN = 12
-# Reading a token, where answering about a word or mending a token is an effort of 1.
-_READING = 0.1
-# One token says less about the other tokens of its word than an answer about the word does.
-_TOKEN_WEIGHT = 0.5
+# Estimates of effort, where one decision is 1: reading a token, and a word with its contexts.
+_READING, _WORD_EFFORT = 0.1, 2.0
 # A sentence cannot be labelled until the labels have names, and words are the quick way to those.
 _LABELS_FOR_SENTENCES = 3
 
@@ -59,7 +57,8 @@ class Learnt:
     def prepare(self, done: Collection[Key]) -> None:
         model, offers = self.adapter.model, []
         for one in model.suggest(_PREPARED, without=[key for kind, key in done if kind == WORD]):
-            offers.append(Offer((WORD, one.word), one, one.count * (1 - one.confidence)))
+            worth = one.count * (1 - one.confidence) / _WORD_EFFORT
+            offers.append(Offer((WORD, one.word), one, worth))
         left = [one for one in self.sentences if (SENTENCE, key_of(one)) not in done]
         left = left[:: sum(map(len, left)) // _TOKENS_COMPARED + 1]
         labelled = Counter[str]()
@@ -91,4 +90,4 @@ class Learnt:
         sentence = pick.sentence
         sure = dict(zip(map(canonical, sentence.words), sentence.confidences or (), strict=False))
         wrong = sum(self.counts.get(w, 1) * (1 - p) / (1 + labelled[w]) for w, p in sure.items())
-        return float(_TOKEN_WEIGHT * wrong / (1 + _READING * len(sentence) + pick.doubt))
+        return float(wrong / (1 + _READING * len(sentence) + pick.doubt))

@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,6 +53,23 @@ class ListFile:
         numbered = enumerate((line.lstrip("\ufeff") for line in lines), 1)
         with warnings.catch_warnings(action="ignore", category=InputWarning):
             return prototype_format.parse(numbered, os.fspath(self.path))
+
+    def put(self, entry: tuple[str, str], replaced: list[tuple[str, str]]) -> Callable[[], None]:
+        """Writes a label's word in place of others. What it gives takes that back."""
+        lines = before = self.lines()
+        for old in set(replaced) - {entry}:
+            lines = self.without_word(lines, *old)
+        self.write(after := self.with_word(lines, *entry))
+
+        def take_back() -> None:
+            if (lines := self.lines()) == after:
+                return self.write(before)
+            lines = self.without_word(lines, *entry)
+            for old in replaced:
+                lines = self.with_word(lines, *old)
+            return self.write(lines)
+
+        return take_back
 
     def with_word(self, lines: list[str], label: str, word: str) -> list[str]:
         """The word goes at the end of the label's line, or else on a new line."""

@@ -12,7 +12,7 @@ from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from fewform.errors import InputError
-from fewform.review.session import Session
+from fewform.review.session import MOVED_ON, Session
 
 HOST = "127.0.0.1"
 
@@ -101,7 +101,7 @@ def application(session: Session, secret: str) -> Flask:
         turn, *arguments = given({"turn": int, **fields})
         with lock:
             if turn != session.turn:
-                raise InputError("the page had moved on, perhaps in another tab. Nothing was done.")
+                raise InputError(MOVED_ON)
             action(*arguments)
             return jsonify(session.state())
 

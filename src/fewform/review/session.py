@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from fewform.data.advice import Suggestion
-from fewform.data.contexts import context_of, contexts_of
+from fewform.data.contexts import contexts_of
 from fewform.data.fields import OUTSIDE
 from fewform.data.prototypes import checked_label
-from fewform.data.sentence import Sentence, batches
+from fewform.data.sentence import batches
 from fewform.errors import InputError, quoted
 from fewform.formats.reading import Text, TextFile, items_of, read
 from fewform.model.base import Refinable
@@ -25,13 +25,14 @@ from fewform.review.listfile import ListFile
 from fewform.review.marks import Mark, as_record, bare, checked_marks, key_of, marks_of
 from fewform.review.progress import Outcome, outcomes_of, progress_of
 from fewform.review.questions import Question, SentenceQuestion, WordQuestion
-from fewform.review.search import places_with
+from fewform.review.search import search
 from fewform.review.work import Work
+
+MOVED_ON = "the page had moved on, perhaps in another tab. Nothing was done."
 
 # Questions and examples come from the start of a very long text.
 _TOKENS_KEPT = 2_000_000
 _CONTEXTS = 5
-_HITS_SHOWN = 30
 # With a smaller share of its training text, a field extractor is said to have relearnt from less.
 _MOST_OF_IT = 0.9
 
@@ -125,25 +126,11 @@ class Session:
     def answer(self, word: str, label: str) -> None:
         question, listed = self._question, self.listed
         if not isinstance(question, WordQuestion) or question.name != word:
-            raise InputError("the question has moved on, perhaps in another tab.")
+            raise InputError(MOVED_ON)
         is_cut = self._base.SEQUENCE is None
         entry = self._base.entry(word, label if is_cut else self._label_like(label))
-        lines = before = listed.lines()
-        replaced = self._base.listings(word, listed.parse(before))
-        for old in set(replaced) - {entry}:
-            lines = listed.without_word(lines, *old)
-        listed.write(after := listed.with_word(lines, *entry))
-
-        def take_back() -> None:
-            lines = listed.lines()
-            if lines == after:
-                return listed.write(before)
-            lines = listed.without_word(lines, *entry)
-            for old in replaced:
-                lines = listed.with_word(lines, *old)
-            return listed.write(lines)
-
-        answer, guess = entry[is_cut], question.asked.guess
+        take_back = listed.put(entry, self._base.listings(word, listed.parse(listed.lines())))
+        answer, guess = entry[1] if is_cut else entry[0], question.asked.guess
         outcomes = outcomes_of([Mark(0, 1, guess)], [Mark(0, 1, answer)]) if guess else []
         outcomes = [("Words", guess == answer)] if is_cut else outcomes
         self._take(_Step(question, take_back, answer, [entry[0]], outcomes))
@@ -152,7 +139,7 @@ class Session:
         """Saves the sentence with these marks, each a start, an end and a label."""
         question, are_tags = self._question, self.model.LAYER == "tags"
         if not isinstance(question, SentenceQuestion):
-            raise InputError("the question has moved on, perhaps in another tab.")
+            raise InputError(MOVED_ON)
         marks = checked_marks(given, question.sentence, are_tags)
         marks = [mark._replace(label=self._label_like(mark.label)) for mark in marks]
         marks = [mark for mark in marks if are_tags or mark.label != OUTSIDE]
@@ -184,18 +171,13 @@ class Session:
         self._ask()
 
     def search(self, query: str) -> dict[str, Any]:
-        places = list(places_with(query, self._sentences))
-        hits: list[dict[str, Any]] = []
-        for number, position in places[:_HITS_SHOWN]:
-            sentence = self._sentences[number]
-            context = context_of(sentence, sentence.starts(), position)
-            label = self._label_at(sentence, position) if self._takes_sentences else ""
-            hits.append({"place": [number, position], "context": context, "label": label})
-        forms = map(self._base.form, [query.strip(), *(hit["context"][1] for hit in hits[:1])])
+        """With the word that the query names, if it can be asked about."""
+        total, hits = search(query, self._sentences, self.model if self._takes_sentences else None)
+        forms = map(self._base.form, [query.strip(), *(hit.context.word for hit in hits[:1])])
         is_any_word = self._base.SEQUENCE is None
         known = (form for form in forms if is_any_word or form in self._learnt.guesses)
         word = next(known, None) if len(query.split()) == 1 else None
-        return {"word": word, "total": len(places), "hits": hits}
+        return {"word": word, "total": total, "hits": [hit._asdict() for hit in hits]}
 
     def open_word(self, word: str) -> None:
         if len(word.split()) != 1:
@@ -271,12 +253,6 @@ class Session:
             asked = replace(asked, guess="")  # A class without a name is no guess.
         contexts = contexts_of(self._sentences, [asked.word], _CONTEXTS)[asked.word]
         return WordQuestion(asked, contexts)
-
-    def _label_at(self, given: Sentence, position: int) -> str:
-        sentence = bare(given)
-        self.model.annotate_in_place([sentence])
-        label = (sentence.labels or ())[position]
-        return label if label in self._labels else ""
 
     def _choices(self) -> list[str]:
         """Labels keep their order, and so their keys, as others join them."""

@@ -1,7 +1,9 @@
 """The files that hold a review's work from one sitting to the next, beside its prototype list."""
 
 import json
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -54,6 +56,8 @@ class Work:
             backup = next(name for name in names if not name.exists())
             with replacing(backup) as stream:
                 stream.write(old or b"")
+            with suppress(OSError):  # A private model stays private.
+                shutil.copymode(self.model, backup)
             self.backup = backup
         model.save(self.model)
         self._written, self.saved_from = self._model_bytes(), source
