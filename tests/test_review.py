@@ -14,6 +14,7 @@ import toys
 
 import fewform as library
 from fewform import InputError, Tagger, TextFile
+from fewform.review.background import Background
 from fewform.review.listfile import ListFile
 from fewform.review.server import application
 from fewform.review.session import Session
@@ -157,6 +158,7 @@ def test_a_list_that_cannot_be_learnt_is_reported_until_it_is_mended(session, li
     assert listed.read_text().split().count(first) == 1
 
 
+@pytest.mark.filterwarnings("ignore::fewform.InputWarning")
 def test_the_next_question_does_not_wait_for_relearning(session, monkeypatch):
     gate, relearn = threading.Event(), Tagger.relearn
     monkeypatch.setattr(Tagger, "relearn", lambda *a, **k: gate.wait(60) and relearn(*a, **k))
@@ -168,6 +170,23 @@ def test_the_next_question_does_not_wait_for_relearning(session, monkeypatch):
     gate.set()
     session.settle()
     assert set(words) < session.model.knowledge_.prototypes.labels["NOUN"].words.keys()
+
+
+def test_what_was_learnt_from_an_undone_answer_is_never_used():
+    started, gate, given = threading.Event(), threading.Event(), []
+
+    def job(last):
+        given.append(last)
+        started.set()
+        return gate.wait(60) and len(given)
+
+    background = Background(job, 0)
+    background.again()
+    started.wait(60)
+    background.again(spoils=True)
+    gate.set()
+    background.wait()
+    assert (given, background.latest) == ([0, 0], 2)
 
 
 def test_skips_outlast_the_sitting(session, tagger, listed):

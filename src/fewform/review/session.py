@@ -161,7 +161,7 @@ class Session:
         self._steps[-1].take_back()
         step = self._steps.pop()
         if step.answer is not None:
-            self._files_changed()
+            self._files_changed(is_taken_back=True)
         self._show(step.question)
 
     def prefer(self, kind: str) -> None:
@@ -273,9 +273,9 @@ class Session:
         twins = (one for one in known if one.casefold() == label.casefold())
         return label if label in known else next(twins, label)
 
-    def _files_changed(self) -> None:
+    def _files_changed(self, is_taken_back: bool = False) -> None:
         self._stamps = self._file_stamps()
-        self._learner.again()
+        self._learner.again(spoils=is_taken_back)
 
     def _file_stamps(self) -> dict[Path, int]:
         stamps = {}
