@@ -1,7 +1,6 @@
-"""Which morphs are prefixes, stems and suffixes, and which words to ask about."""
+"""A segmenter's morphs with their kinds, and which words to ask about."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, combinations
 
@@ -10,17 +9,12 @@ import numpy as np
 from fewform.data.advice import Suggestion
 from fewform.data.morphs import Analysis, Morph, cut_at
 from fewform.segment.evidence import JOINER, Evidence
+from fewform.segment.kinds import Kinds
 from fewform.segment.letters import Letters, form_of
 from fewform.segment.model import CUT, SegmentModel
 
 # Morphs are counted in the first so many words, which bounds the time to open a model.
 _COUNTED_WORDS = 20_000
-# A morph's score as a stem gains this for each character, and loses the log of its count.
-_STEM_SCORE_A_CHARACTER = 0.7
-# Any morph with this score is a stem, so that a compound has several.
-_SURE_STEM = 1.0
-# What the user's word adds to the score or takes from it: more than length or count can.
-_KNOWN_KIND = 20
 # How many words are shown with a morph.
 _EXAMPLES = 5
 
@@ -44,31 +38,17 @@ _COST_OF_A_FLIP = 0.01
 class Inventory:
     def __init__(self, model: SegmentModel, known: Mapping[str, Sequence[str]]) -> None:
         self._model = model
-        self._known = {morph: kind for kind, morphs in known.items() for morph in morphs}
-        self._counts = Counter(chain.from_iterable(model.split(model.words[:_COUNTED_WORDS])))
+        self._kinds = Kinds(model.split(model.words[:_COUNTED_WORDS]), known)
 
-    def kinds(self, morphs: Sequence[str]) -> list[str]:
-        """The stem is the morph that is longest for how common it is. A compound has several."""
-        if len(morphs) == 1:
-            return ["stem"]
-        scores = list(map(self._score, morphs))
-        least = min(max(scores), _SURE_STEM)
-        kinds, other = [], "prefix"
-        for score in scores:
-            other = "suffix" if score >= least else other
-            kinds.append("stem" if score >= least else other)
-        return kinds
-
-    def _score(self, morph: str) -> float:
-        form = form_of(morph)[0]
-        known = {"stem": _KNOWN_KIND, None: 0}.get(self._known.get(form), -_KNOWN_KIND)
-        return _STEM_SCORE_A_CHARACTER * len(form) - math.log(1 + self._counts[form]) + known
+    def _kinds_of(self, words: Sequence[Sequence[str]]) -> list[list[str]]:
+        forms = {morph: form_of(morph)[0] for morph in set(chain.from_iterable(words))}
+        return self._kinds.of([[forms[morph] for morph in morphs] for morphs in words])
 
     def analyses(self, words: Sequence[str]) -> list[Analysis]:
         morphs, verdicts = self._model.split_with_verdicts(words)
         sure, found, done = ((verdicts[verdicts >= CUT] - CUT) / 100).tolist(), [], 0
-        for own in morphs:
-            found.append(Analysis(own, self.kinds(own), sure[done : done + len(own) - 1]))
+        for own, kinds in zip(morphs, self._kinds_of(morphs), strict=True):
+            found.append(Analysis(own, kinds, sure[done : done + len(own) - 1]))
             done += len(own) - 1
         return found
 
@@ -76,8 +56,9 @@ class Inventory:
         """Commonest first, each with the commonest words that have it."""
         model, having = self._model, dict[tuple[str, str], list[list[str]]]()
         words = [model.words[i] for i in np.argsort(-model.counts, kind="stable").tolist()]
-        for morphs in model.split(words):
-            for key in dict.fromkeys(zip(morphs, self.kinds(morphs), strict=True)):
+        split = model.split(words)
+        for morphs, kinds in zip(split, self._kinds.of(split), strict=True):
+            for key in dict.fromkeys(zip(morphs, kinds, strict=True)):
                 having.setdefault(key, []).append(morphs)
         found = [
             Morph(text, kind, len(own), list(map(JOINER.join, own[:_EXAMPLES])))
