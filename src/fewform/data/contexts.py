@@ -20,10 +20,11 @@ class Context(NamedTuple):
         return f"{self.before}[{self.word}]{self.after}"
 
 
-def context_of(sentence: Sentence, starts: list[int], position: int) -> Context:
-    """`starts` are the sentence's, found once for all its contexts."""
+def context_of(sentence: Sentence, starts: list[int], position: int, end: int = 0) -> Context:
+    """Of a token, or of those up to `end`. `starts` are the sentence's, found once for all."""
+    end = max(end, position + 1)
     first = max(0, position - _TOKENS_EACH_SIDE)
-    words = sentence.words[first : position + _TOKENS_EACH_SIDE + 1]
+    words = sentence.words[first : end + _TOKENS_EACH_SIDE]
     written = (sentence.written or sentence.words)[first : first + len(words)]
     starts = starts[first : first + len(words)]
     spaces = [
@@ -31,10 +32,11 @@ def context_of(sentence: Sentence, starts: list[int], position: int) -> Context:
         *(" " * (starts[i] + len(written[i]) < starts[i + 1]) for i in range(len(words) - 1)),
     ]
     pieces = list(map(str.__add__, spaces, words))
-    at = position - first
+    at, after = position - first, end - first
     opening, closing = "… " * (first > 0), " …" * (first + len(words) < len(sentence))
+    marked = words[at] + "".join(pieces[at + 1 : after])
     return Context(
-        opening + "".join(pieces[:at]) + spaces[at], words[at], "".join(pieces[at + 1 :]) + closing
+        opening + "".join(pieces[:at]) + spaces[at], marked, "".join(pieces[after:]) + closing
     )
 
 

@@ -46,10 +46,14 @@ def hue(label: str, labels: Sequence[str] = ()) -> int:
     ) % 360
 
 
-def direction(words: Iterable[str]) -> str:
-    """By most of the letters. A browser would go by the first, which may begin a foreign name."""
+def direction(words: Iterable[str], otherwise: str = "ltr") -> str:
+    """By most of the letters. A browser would go by the first, which may begin a foreign name.
+
+    Text with no letters goes `otherwise`: a bracket must face as its sentence runs.
+    """
     kinds = [bidirectional(letter) for word in words for letter in word[:LONGEST_TEXT]]
-    return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"
+    lead = kinds.count("R") + kinds.count("AL") - kinds.count("L")
+    return "rtl" if lead > 0 else "ltr" if lead else otherwise
 
 
 class Piece(NamedTuple):
@@ -138,11 +142,12 @@ def link_picture(source: Sentence, target: Sentence, links: Sequence[Link]) -> d
         sides.append((columns, *_centres(columns, direction(side.words) == "rtl")))
     width = max(own for _, _, own in sides)
     tops, bottoms = ([x + (width - own) / 2 for x in centres] for _, centres, own in sides)
-    crosses = [any((i - k) * (j - m) < 0 for k, m in links) for i, j in links]
+    ends = [(tops[i], bottoms[j]) for i, j in links]
+    crosses = [any((a - c) * (b - d) < 0 for c, d in ends) for a, b in ends]
     return {
         "width": width,
         "source": list(zip(tops, sides[0][0], strict=True)),
         "target": list(zip(bottoms, sides[1][0], strict=True)),
-        "links": [(tops[i], bottoms[j], own) for (i, j), own in zip(links, crosses, strict=True)],
+        "links": [(*own, crossing) for own, crossing in zip(ends, crosses, strict=True)],
         "crossing": sum(crosses),
     }

@@ -6,19 +6,19 @@ import numpy as np
 from scipy import sparse
 
 from fewform.data.sentence import Sentence
-from fewform.formats.trees import Trees
+from fewform.formats.trees import Trees, trees_in
 from fewform.parse.grammar import FullGrammar, Grammar, InheritGrammar
 from fewform.parse.model import ParseModel
 from fewform.parse.parser import Parser
 from fewform.parse.treebank import LEFT_HEAD, NOTHING, TOP
-from fewform.report.sections import Section, samples
+from fewform.report import phrases
+from fewform.report.sections import Section, Some, samples
 from fewform.runtime.matrices import Sparse, one_hot
 
 # How many of each are shown, commonest first, so that a section can be read in a few minutes.
 _TREES = 30
-_TAGS = 40
-_PHRASES = 10
-_VALUES = 8
+_TAGS = 60
+_PHRASES = 30
 _WORDS = 7
 _RULES = 60
 # A word with a smaller expected count is no example of a value.
@@ -27,33 +27,49 @@ _LEAST_COUNT = 0.05
 _DEPTH = 8
 # Less likely first children are left out, which keeps their matrix sparse.
 _LEAST_CHANCE = 1e-4
+_NAMES = (
+    " A name with @ is a phrase half built: `@NP<JJ` is an NP that has just taken a JJ on its left "
+    "(> is the right) and wants more. `NP^S` is an NP inside an S."
+)
 
 
 def sections(parser: Parser, text: list[Sentence], gold: Trees | None) -> Iterator[Section]:
-    model = parser.fitted
-    if shown := samples(text, _TREES):
+    model, unseen = parser.fitted, text
+    if gold is None:
+        yield from phrases.doubts(parser)
+    else:
+        truths = [tree for tree, _, _ in trees_in(gold)]
+        yield from phrases.mistakes(parser, truths)
+        text = text or [Sentence(list(t.words), " ".join(t.words)) for t in truths if t.words]
+    if unseen:
+        yield from phrases.worth_a_tree(parser, unseen)
+    shown, note = samples(text, _TREES)
+    if shown:
         hint = "Each word stands under its tag, and each phrase above the words that it holds."
-        if gold is not None:
-            hint += (
-                f" Against gold, the phrases score {100 * parser.score(gold):.1f} out of 100 (F1)."
-            )
-        yield Section("Sample trees", hint, "trees", parser.predict(shown))
+        yield Section("Sample trees", hint + note, "trees", parser.predict(shown), total=len(text))
     if not model.grammars:
         return
-    grammar = model.grammars[model.pruners]
-    hint = "The parser splits each tag and phrase into kinds. These words are, or begin, each."
-    yield Section(
-        "Latent symbols", hint, "rows", list(_kinds(model, grammar)), ["Symbol", "Likeliest words"]
+    grammar, skeleton = model.grammars[model.pruners], model.skeleton
+    hint = (
+        "The parser splits each tag and phrase into numbered kinds, such as `NP-0`. These words "
+        "are, or begin, each. The commonest tags come first, and then the commonest phrases."
     )
+    if (grammars := len(model.grammars) - model.pruners) > 1:
+        hint += f" This is the first of its {grammars} grammars."
+    rows = list(_kinds(model, grammar))
+    hint += _NAMES * any("^" in name for name, _ in rows)
+    total = sum(int(grammar.sizes[s]) for s, label in enumerate(skeleton.labels) if label)
+    yield Section("Latent symbols", hint, "rows", rows, ["Symbol", "Likeliest words"], total)
     if isinstance(grammar, InheritGrammar):
-        hint = "How often the commonest rules hand their feature down. The head has a star."
-        columns = ["Rule", "Seen", "To the head", "To the other child", "To both", "To neither"]
-        yield Section(
-            "How rules pass their feature", hint, "rows", list(_passing(model, grammar)), columns
+        hint = (
+            f"How often the commonest rules hand their feature down. The head has a star.{_NAMES}"
         )
+        columns = ["Rule", "Seen", "To the head", "To the other child", "To both", "To neither"]
+        passing, title = list(_passing(model, grammar)), "How rules pass their feature"
+        yield Section(title, hint, "rows", passing, columns, len(skeleton.rules))
 
 
-def _kinds(model: ParseModel, grammar: Grammar) -> Iterator[tuple[str, list[str]]]:
+def _kinds(model: ParseModel, grammar: Grammar) -> Iterator[tuple[str, Some]]:
     skeleton, entries = model.skeleton, model.entries
     words = np.array(["", *model.words.values[0]], object)[entries.keys[:, 0] >> np.uint64(16)]
     counts = grammar.word_counts
@@ -62,17 +78,17 @@ def _kinds(model: ParseModel, grammar: Grammar) -> Iterator[tuple[str, list[str]
     ranked = np.argsort(-sizes, kind="stable").tolist()
     for tag in [s for s in ranked if s >= skeleton.phrases][:_TAGS]:
         own = np.flatnonzero(entries.tags == tag)
-        for value in np.argsort(-totals[tag], kind="stable")[: min(grammar.sizes[tag], _VALUES)]:
+        for value in np.argsort(-totals[tag, : grammar.sizes[tag]], kind="stable"):
             best = own[np.argsort(-counts[own, value], kind="stable")[:_WORDS]]
             yield (
                 f"{skeleton.names[tag]}-{value}",
-                [words[i] for i in best if counts[i, value] > _LEAST_COUNT],
+                Some([words[i] for i in best if counts[i, value] > _LEAST_COUNT], 0),
             )
     corners = _first_symbols(model, grammar)
     chances = counts / (totals[entries.tags] + 1e-9)
-    phrases = [s for s in ranked if TOP < s < skeleton.phrases and skeleton.labels[s]]
-    for symbol in phrases[:_PHRASES]:
-        for value in range(min(grammar.sizes[symbol], _VALUES)):
+    whole = [s for s in ranked if TOP < s < skeleton.phrases and skeleton.labels[s]]
+    for symbol in whole[:_PHRASES]:
+        for value in range(grammar.sizes[symbol]):
             reached, ended = np.zeros((2, totals.size))
             reached[symbol * totals.shape[1] + value] = 1
             for _ in range(_DEPTH):
@@ -82,7 +98,7 @@ def _kinds(model: ParseModel, grammar: Grammar) -> Iterator[tuple[str, list[str]
             best = np.argsort(-scores, kind="stable")[:_WORDS]
             yield (
                 f"{skeleton.names[symbol]}-{value}",
-                [f"{word} …" for word in dict.fromkeys(words[best])],
+                Some([f"{word} …" for word in dict.fromkeys(words[best])], 0),
             )
 
 

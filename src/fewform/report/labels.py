@@ -13,7 +13,9 @@ from fewform.data.sentence import Sentence
 from fewform.errors import InputError
 from fewform.formats import evidence
 from fewform.formats.reading import Text
-from fewform.report.sections import Section, grid, samples
+from fewform.report import doubts
+from fewform.report.mistakes import Comparison
+from fewform.report.sections import Section, by_size, grid, samples, some
 from fewform.review.adapters import adapter_for
 
 _WORDS, _UNSURE = 14, 25
@@ -24,40 +26,40 @@ def sections(model: Any, text: list[Sentence], gold: Any, source: Text | None) -
     is_fields = model.LAYER == "fields"
     truths = evidence.load(None, gold, None, is_fields, model.tokenizer, source)[1]
     guesses = list(model.annotate(truths))
-    text = text or guesses
-    if text:
+    comparison = Comparison(model, truths, guesses) if truths else None
+    if comparison:
+        yield from comparison.opening()
+        yield from comparison.tables()
+    else:
+        yield from doubts.sections(model, text)
+    if text := text or guesses:
+        shown, note = samples(text)
         hint = "Each label is under its text. A dashed border and a ? mean less than half sure."
-        yield Section("Sample text", hint, "sentences", samples(text, 250 if is_fields else 70))
+        yield Section("Sample text", hint + note, "sentences", shown, total=len(text))
     yield _words(model)
-    # Beside gold's table stands the model's for the same sentences.
-    pairs = _pairs(guesses or text, is_fields) if text else _learnt_pairs(model)
-    order = [
-        label
-        for label, _ in Counter(
-            a for a, _ in (_pairs(truths, is_fields) + pairs).elements()
-        ).most_common()
-    ]
-    grids = [grid("The model", pairs, order)]
-    grids += [grid("Gold", _pairs(truths, is_fields), order)] if truths else []
-    hint = "Out of 100: how often the label on the left is followed by the one above."
-    yield Section("What follows what", hint, "grids", grids)
+    yield _following(model, guesses or text, truths)
     if text:
         yield _least_sure(text)
-    if truths:
-        met = Counter(
-            pair
-            for truth, guess in zip(truths, guesses, strict=True)
-            for pair in zip(truth.labels or (), guess.labels or (), strict=True)
-            if pair[0]
-        )
-        right = sum(count for (truth, guess), count in met.items() if truth == guess) / met.total()
+
+
+def _following(model: Any, text: list[Sentence], truths: list[Sentence]) -> Section:
+    by_runs = model.LAYER == "fields"
+    if text:
+        pairs, title = _pairs(text, by_runs), "The model"
+        where = "gold's text" if truths else "the text"
         hint = (
-            f"{right:.1%} of {met.total():,} tokens have the right label. A row is the right label "
-            "and a column the model's, so counts off the diagonal are mistakes."
+            f"Out of 100 in {where}: how often the label on the left is followed by the one above."
         )
-        sizes = Counter(label for pair in met.elements() for label in pair)
-        table = grid("Confusion matrix", met, [label for label, _ in sizes.most_common()], True)
-        yield Section("Mistakes", hint, "grids", [table])
+    else:
+        pairs, title = _learnt_pairs(model), "The model's leanings, not counts"
+        hint = (
+            "Out of 100: how much the model favours the label above after the one on the left, "
+            "before it sees any words. In a text the figures differ much: give `--text` for those."
+        )
+    theirs = _pairs(truths, by_runs)
+    order = list(dict.fromkeys([*by_size(pairs + theirs), *model.labels_]))
+    grids = [grid(title, pairs, order), *([grid("Gold", theirs, order)] if truths else [])]
+    return Section("What follows what", f"{hint} A dot is under a half.", "grids", grids)
 
 
 def _words(model: Any) -> Section:
@@ -75,13 +77,13 @@ def _words(model: Any) -> Section:
     listed = model.knowledge_.prototypes.labels
     for (label, word), count in counts.most_common():
         own = found.setdefault(label, [])
-        if count and len(own) < _WORDS and not (label in listed and word in listed[label].words):
+        if count and not (label in listed and word in listed[label].words):
             own.append(word)
     rows = [
         (
             label,
-            list(listed[label].entries())[:_WORDS] if label in listed else [],
-            own,
+            some(listed[label].entries() if label in listed else (), _WORDS),
+            some(own, _WORDS),
         )
         for label, own in found.items()
     ]
@@ -134,4 +136,4 @@ def _least_sure(text: list[Sentence]) -> Section:
         for sure, n, i in heapq.nsmallest(_UNSURE, worst.values())
     ]
     hint = "The words that the model is least sure of. Listing one is a quick way to help it."
-    return Section("Least sure", hint, "rows", rows, ["In the text", "Label", "Sure"])
+    return Section("Least sure", hint, "rows", rows, ["In the text", "Label", "Sure"], len(worst))

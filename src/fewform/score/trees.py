@@ -15,6 +15,8 @@ from fewform.errors import InputError, quoted
 from fewform.formats.trees import Trees, trees_in
 from fewform.score.tags import label_score
 
+Brackets = Counter[tuple[str, int, int]]
+
 _PUNCTUATION = {",", ":", "``", "''", "."}
 _SAME = {"PRT": "ADVP"}
 
@@ -52,8 +54,7 @@ def score_trees(gold: Trees, predicted: Trees) -> TreeScores:
             )
             raise InputError(message, name or "the prediction", line)
         counted = [tag not in _PUNCTUATION for tag in truth.tags]
-        places = list(accumulate(counted, initial=0))
-        wanted, made = _brackets(truth, places), _brackets(guess, places)
+        (wanted, made), places = brackets_of(truth, guess)
         starts, ends = np.array([key[1:] for key in wanted]).reshape(-1, 2).T
         crossing = sum(
             count
@@ -85,7 +86,13 @@ def score_trees(gold: Trees, predicted: Trees) -> TreeScores:
     )
 
 
-def _brackets(tree: Tree, places: list[int]) -> Counter[tuple[str, int, int]]:
+def brackets_of(truth: Tree, guess: Tree) -> tuple[tuple[Brackets, Brackets], list[int]]:
+    """Those of each tree, and each token's place. Places do not count gold's punctuation."""
+    places = list(accumulate((tag not in _PUNCTUATION for tag in truth.tags), initial=0))
+    return (_brackets(truth, places), _brackets(guess, places)), places
+
+
+def _brackets(tree: Tree, places: list[int]) -> Brackets:
     return Counter(
         (_SAME.get(label, label), places[first], places[end])
         for label, first, end, _ in tree.constituents
