@@ -28,7 +28,7 @@ def report(
     quiet: bool,
     **given: Any,
 ) -> None:
-    """Write one page that shows what MODEL learnt."""
+    """Write one page that shows what MODEL learnt, and what to do next."""
     from fewform.report import page
 
     with reporting(quiet):
