@@ -8,7 +8,6 @@ from fewform.data.contexts import Context, context_of
 from fewform.data.fields import Run
 from fewform.data.forms import canonical
 from fewform.data.sentence import Sentence
-from fewform.model.picking import picks
 from fewform.report.sections import Section, Some, samples
 from fewform.report.steps import (
     LONGEST_VALUE,
@@ -73,7 +72,7 @@ def sections(model: Any, text: list[Sentence]) -> Iterator[Section]:
     yield from opening(model.KIND, _hint(model, bool(steps), bool(text)), steps, _caution(model))
     if is_fields and text:
         shown, note = samples(
-            [pick.sentence for pick in picks(text, _RECORDS, frozenset())], _RECORDS
+            [pick.sentence for pick in model.suggest_sentences(text, _RECORDS)], _RECORDS
         )
         hint = (
             "Labelled records help more surely than a longer list, and these would teach most. "
@@ -113,7 +112,8 @@ def _hint(model: Any, has_steps: bool, has_text: bool) -> str:
         return "The classes have no names yet. Name each by its words, to start a prototype list."
     records = " Labelling the records below is the surest help." * (has_text and is_fields)
     return (
-        "The model is least sure of these labels, the weakest first. It may also be sure and "
+        "These labels hold most of the model's doubt. Each line is its guess, so move any wrong "
+        "word to its right label before you add it. The model may also be sure and "
         f"wrong, which only `--gold` can show.{records}"
     )
 
