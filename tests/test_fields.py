@@ -107,6 +107,16 @@ def test_a_field_does_not_shrink_to_the_word_that_opens_it():
     )
 
 
+@pytest.mark.parametrize("size", [3, 6])
+def test_accepting_a_few_guesses_leaves_the_others_as_they_were(size):
+    ads, listed = (
+        Path(__file__).parent.parent / f"examples/apartments.{e}" for e in ("csv", "txt")
+    )
+    first = FieldExtractor().fit(ads, prototypes=listed)
+    second = FieldExtractor().fit(ads, prototypes=listed, labeled=list(first.annotate(ads))[:size])
+    assert second.extract(ads) == first.extract(ads)
+
+
 def test_text_that_no_listed_field_covers_stays_unlabelled():
     listed = toys.FIELDS | {"PRICE (shape)": ["$5"], "PHONE (digits)": ["###-####"]}
     model = FieldExtractor().fit([w for w, _ in toys.records(300, filler=True)], prototypes=listed)

@@ -106,13 +106,15 @@ def template_of(sample: Sample, examples: Examples) -> Template | None:
 
 
 def _is_plausible(sample: Sample, columns: list[Column], in_fields: set[int]) -> bool:
-    """A program wrote the lines if they have columns of numbers, or all have as many cells.
+    """A program wrote the lines if they begin alike and have columns of numbers, or if all have as
+    many cells.
 
     People also put punctuation between fields, but leave some out, so its places tell nothing.
     """
     parts, own = sample.parts, [columns[number] for number in in_fields]
     numeric = {number for number, column in enumerate(columns) if column.is_numeric}
-    if numeric & in_fields or (own and len(numeric) >= _FEWEST_COLUMNS):
+    has_numbers = numeric & in_fields or (own and len(numeric) >= _FEWEST_COLUMNS)
+    if has_numbers and not columns[0].is_free:
         return True
     separators = [np.bincount(parts.ids[c.firsts]).argmax() for c in columns if not c.is_free]
     rest = covered(columns[-1].firsts + 1, parts.bounds[columns[-1].lines + 1])
