@@ -104,10 +104,10 @@ def timings(path: Path, sentences: list[list[str]], scratch: Path):
         yield "spaCy", once(lambda: deque(nlp.pipe(documents), 0))
         (listed := scratch / "list").write_text("")
         given = [fewform.Sentence(words, " ".join(words)) for words in sentences]
-        yield (
-            "`review`, to its first question",
-            once(lambda: Session(model, given, ListFile(listed)).state()),
-        )
+        # A field extractor relearns first, and can only on a text that has its prototypes.
+        if model.LAYER != "fields":
+            session = partial(Session, model, given, ListFile(listed))
+            yield "`review`, to its first question", once(lambda: session().state())
     yield "`report`", fewform_cost("report", path, "--text", text, "--tokenized", "-o", output)[0]
     yield "`run`, raw text", fewform_cost("run", path, text, "-o", output).seconds
     for name, layers in OUTPUT_FORMATS.items():
