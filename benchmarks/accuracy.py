@@ -12,7 +12,7 @@ from common import Table, row, some
 from fewform import Sentence, Tagger, TextFile, score_tags
 from fewform.data.forms import canonical
 from fewform.formats import prototypes as prototype_format
-from fewform.text.words import WordSplitter
+from fewform.text.tokenizer import Tokenizer
 
 
 def sets_in(data: Path) -> list[Path]:
@@ -88,7 +88,7 @@ def raw_text(data: Path, split: str) -> Table:
     for path in sorted(data.glob("tag/*/*.conllu")):
         gold = list(TextFile(path).sentences())
         lines = [next(row[9:] for row in s.rows if row.startswith("# text = ")) for s in gold]
-        splitter = WordSplitter()
+        splitter = Tokenizer().words
         raw = Tagger(unit="line").fit(lines, prototypes=present(path.parent, map(splitter, lines)))
         split_up = Tagger().fit(gold, prototypes=present(path.parent, (s.words for s in gold)))
         outcomes = []

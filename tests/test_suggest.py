@@ -39,11 +39,15 @@ def test_the_sentences_to_label_are_the_doubtful_ones_and_differ(tagger):
 
 def test_the_command_numbers_records_by_their_lines(models, fewform, write):
     text = write("t.txt", "Mr Bo; tel 555\n\n=zzz\tqqq xx\nMs Al; rent $ 500;\n")
-    line = "suggest", models("fields"), "--sentences", "--text", text, "-n", 1
-    number, doubt, record = fewform(*line, "--format", "tsv").stdout.rstrip("\n").split("\t")
-    assert (number, record) == ("3", "'=zzz qqq xx")
-    assert float(doubt) > 0.5
-    assert fewform(*line).stdout.startswith("3  [")
+    line = "suggest", models("fields"), "--sentences", "--text", text
+    rows = sorted(row.split("\t") for row in fewform(*line, "--format", "tsv").stdout.splitlines())
+    assert [row[::2] for row in rows] == [
+        ["1", "Mr Bo; tel 555"],
+        ["3", "'=zzz qqq xx"],
+        ["4", "Ms Al; rent $ 500;"],
+    ]
+    assert float(rows[1][1]) > max(0.5, float(rows[0][1]), float(rows[2][1]))
+    assert "1  [NAME Mr Bo;] [PHONE tel 555]\n" in fewform(*line).stdout
     assert "needs --text" in fewform(*line[:3], status=2).stderr
     line = "suggest", models("segmenter"), "--sentences", "--text", text
     assert "learns from words" in fewform(*line, status=1).stderr

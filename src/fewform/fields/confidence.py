@@ -9,8 +9,9 @@ from fewform.data.arrays import Doubles, Flags
 # Logistic regressions on 17 development sets. Each has a slope on the CRF's log odds, an offset for
 # values that hold a match of the list, one for the others, and the latter's slope on the model's
 # mean chance: a model that is unsure of most values is wrong more often than it knows.
-_ROWS = 0.75, -1.24, -1.19, -0.89
-_VALUES = 0.84, -0.38, 0.39, 2.43
+# The first two lean a little to doubt, since the worst sets are those where a model is too sure.
+_ROWS = 0.75, -1.31, -1.26, -0.89
+_VALUES = 0.84, -0.38, 0.42, 3.0
 _LABELLED = 0.96, -0.48, -0.43, 0.0
 _USUAL_CHANCE = 0.8
 # With this many labelled values, a model is halfway to `_LABELLED`.

@@ -204,6 +204,11 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
         usage = self.usage("suggesting")
         return advice.suggestions(usage, self._knowledge.prototypes, wanted, without)
 
+    def _word_counts(self) -> Iterable[tuple[str, int]]:
+        if isinstance(model := self.fitted, paper.PaperModel):
+            return ()
+        return zip(model.words, model.uses.tolist(), strict=True)
+
     def usage(self, purpose: str) -> Usage:
         model = self._default_model(purpose)
         return row_advice.usage_in(model) if isinstance(model, RowModel) else advice.usage_in(model)

@@ -154,7 +154,11 @@ class Refinable(Annotator[M]):
             raise InputError("a segmenter learns from words. Ask for those, and not for sentences.")
         pool = next(batches(self.annotate(text), _POOL), [])
         labelled = {folded(word) for word, _ in self.knowledge_.tallies.words}
-        return picks(pool, n, frozenset(without), labelled)
+        return picks(pool, n, frozenset(without), labelled, self._word_counts())
+
+    def _word_counts(self) -> Iterable[tuple[str, int]]:
+        """Of the training text, if the model has them at hand."""
+        return ()
 
     @abstractmethod
     def _questions(self, wanted: int, without: frozenset[str]) -> list[Suggestion]: ...

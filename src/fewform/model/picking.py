@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from fewform.data.advice import Pick
 from fewform.data.fields import OUTSIDE
@@ -10,7 +10,7 @@ from fewform.data.forms import folded
 from fewform.data.sentence import Sentence
 
 # A doubt counts by this power of its subject's uses, since its answer also mends the others.
-_USES_POWER = 0.5
+_USES_POWER = 0.4
 # A subject keeps this share of its worth each time that a picked sentence has it.
 _KEPT_WORTH = 0.25
 # Every token has some doubt, which would only favour long sentences.
@@ -28,11 +28,16 @@ _Subject = str | tuple[int, str, str]
 
 
 def picks(
-    sentences: Sequence[Sentence], wanted: int, without: Container[int], labelled: Container[str]
+    sentences: Sequence[Sentence],
+    wanted: int,
+    without: Container[int],
+    labelled: Container[str],
+    trained: Iterable[tuple[str, int]],
 ) -> list[Pick]:
     """Each is chosen as if those before it were labelled. None repeats the words of another.
 
-    `labelled` has the folded words that the model has seen labelled.
+    `labelled` has the folded words that the model has seen labelled. `trained` counts the words of
+    its own text, which tells better what is common if there are few sentences to choose from.
     """
     numbered, uses, doubts = list(enumerate(sentences, 1)), Counter[_Subject](), []
     seen = {tuple(sentence.words) for number, sentence in numbered if number in without} | {()}
@@ -42,7 +47,12 @@ def picks(
             uses[subject] += 1
             if doubt > own.get(subject, 0):
                 own[subject] = doubt
-    worth = {subject: count**_USES_POWER for subject, count in uses.items()}
+    in_training, worth = Counter[str](), {}
+    for word, count in trained:
+        in_training[folded(word)] += count
+    for subject, count in uses.items():
+        word = subject if isinstance(subject, str) else subject[1]
+        worth[subject] = (count * max(in_training[word] / max(uses[word], 1), 1)) ** _USES_POWER
 
     def entry(place: int) -> tuple[float, int]:
         gain = sum(worth[subject] * doubt for subject, doubt in doubts[place].items())
