@@ -74,6 +74,10 @@ class Prototypes:
             else:
                 label.words.setdefault(canonical(word), line)
 
+    @property
+    def has_cues(self) -> bool:
+        return any(label.cues for label in self.labels.values())
+
     def refuse_cues(self, model: str) -> None:
         for label in self.labels.values():
             for cue, line in label.cues.items():

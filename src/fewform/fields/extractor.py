@@ -129,7 +129,7 @@ class FieldExtractor(FieldSettings, Refinable[Trained], Transformer):
         """With None for `labelled`, what labelled records taught the present model stays."""
         if len(knowledge.labels()) > MAX_CLASSES:
             raise InputError(f"more than {MAX_CLASSES} fields, the limit. Are the columns swapped?")
-        has_cues = any(label.cues for label in knowledge.prototypes.labels.values())
+        has_cues = knowledge.prototypes.has_cues
         if self.coverage == "whole" and (OUTSIDE in knowledge.labels() or has_cues):
             raise InputError(
                 f"with coverage=whole no text can be {OUTSIDE} or a cue. Leave one of them out."

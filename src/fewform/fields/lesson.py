@@ -75,7 +75,7 @@ def lesson_for(
 def _teachers(sample: Sample, corpus: Corpus, settings: FieldSettings) -> list[Teacher]:
     """Those that may suit. Only labelled records can decide between two."""
     knowledge, values = sample.listed.knowledge, ValueTeacher(sample, settings.workers)
-    has_cues = any(label.cues for label in knowledge.prototypes.labels.values())
+    has_cues = knowledge.prototypes.has_cues
     is_whole = {"whole": True, "part": False}.get(settings.coverage)
     if is_whole is None and (has_cues or OUTSIDE in knowledge.labels()):
         is_whole = False

@@ -15,7 +15,8 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}ãƒ¼ï½
 NUMBER = "0"
 """Among the abbreviations, it stands for any number."""
 _VOWELS = frozenset("aeiouAEIOU")
-_TITLE = regex.compile(r"[A-Z][a-z]{1,4}")
+TITLE = regex.compile(r"[A-Z][a-z]{1,4}")
+"""The form that a title has, without its stop."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,4 +82,4 @@ UNLEARNT = Orthography()
 @lru_cache(10_000)
 def is_title(word: str, language: str = "en") -> bool:
     """Whether it is a title such as `Mr`, by a list that needs no training text."""
-    return bool(_TITLE.fullmatch(word)) and not sentencex.segment(language, f"and {word}. Lee")[1:]
+    return bool(TITLE.fullmatch(word)) and not sentencex.segment(language, f"and {word}. Lee")[1:]

@@ -7,7 +7,7 @@ from itertools import chain
 import regex
 
 from fewform.data.forms import SEPARATORS, folded
-from fewform.text.orthography import NUMBER, UNSPACED, Orthography, is_title
+from fewform.text.orthography import NUMBER, TITLE, UNSPACED, Orthography, is_title
 
 _CACHED_CHUNKS = 200_000
 # This bounds the number of clitics in a token.
@@ -45,7 +45,6 @@ _SPACED_PHONE = regex.compile(
     r"|\d{3} \d{3}[ \-]\d{4}"
     r")(?![\w@]|[.,:/\-]\d)"
 )
-_TITLE = regex.compile(r"[A-Z][a-z]{1,4}\.")
 # Unicode counts some signs as letters of a word, such as the question mark of Armenian.
 _SIGNS_IN_WORDS = r"[\p{Word_Break=ALetter}&&\p{P}]"
 # Two Ethiopic word spaces are a full stop.
@@ -75,7 +74,7 @@ class WordSplitter:
         if (
             last[1:].endswith(".")
             and "." in self._stops
-            and (_TITLE.fullmatch(last) or self._keeps_its_stop(last[:-1]))
+            and (TITLE.fullmatch(last[:-1]) or self._keeps_its_stop(last[:-1]))
         ):
             tokens[-1:] = last[:-1], "."
         return tokens
