@@ -17,10 +17,12 @@ from seqeval.metrics import f1_score, precision_score, recall_score
 import fewform as library
 from fewform import FieldExtractor, InputError, Sentence, score_fields
 from fewform.data.corpus import Corpus
-from fewform.fields.rows import inference
+from fewform.data.knowledge import Knowledge
+from fewform.fields.rows import inference, training
 from fewform.fields.rows.evidence import steps_in
 from fewform.fields.rows.kernel import Learning, Records, Structure
 from fewform.fields.rows.pieces import SHAPES
+from fewform.fields.rows.text import Text
 from fewform.formats import prototypes
 from fewform.model import store
 from fewform.review.listfile import ListFile
@@ -34,6 +36,13 @@ RECORD = "Mr  Bo Dakilo; 12 Oak Street; rent $ 500; call 555-0134"
 @pytest.fixture(scope="module")
 def extractor(models):
     return library.load(models("fields"))
+
+
+def chain_of(records):
+    """The teacher for rows of fields."""
+    knowledge = Knowledge(prototypes.load(toys.FIELDS))
+    text = Text(Corpus.of(records), knowledge, steps_in([]), 0)
+    return training.train(text, training.states_for(list(toys.FIELDS), is_whole=True))
 
 
 def accuracy(model, **how):
@@ -142,6 +151,8 @@ def test_records_outside_the_sample_teach_their_words(monkeypatch):
     model = FieldExtractor().fit(records, prototypes=toys.FIELDS)
     assert accuracy(model) > 0.95
     assert set(model.fitted.words) == {word for words in records for word in words}
+    chain = chain_of(records)
+    assert (chain.counts.sum(axis=1) > 0.99)[chain.uses > 0].all()
 
 
 def test_a_long_record_is_labelled_as_its_parts_are(extractor):
@@ -342,6 +353,7 @@ def test_the_order_of_a_models_pieces_does_not_follow_the_text():
     )
     assert one.words == two.words
     assert (one.keys[1:] > one.keys[:-1]).all()
+    assert chain_of(records).affixes == chain_of(records[::-1]).affixes
 
 
 def test_patterns_match_the_private_tokens_that_a_model_forgets():

@@ -10,6 +10,7 @@ import pytest
 import toy
 import toys
 from playwright.sync_api import expect
+from test_review import LIST
 
 import fewform as library
 from fewform.review import server
@@ -164,6 +165,19 @@ def test_a_segmenters_sitting(sitting, page, fewform):
         word[2:],
     ]
     assert not Path("my.before-2.model").exists()
+
+
+def test_a_key_lists_the_word_on_its_labels_line_and_undo_restores_the_file(sitting, page, write):
+    listed = write("my.list.txt", LIST)
+    with sitting("tagger", toy.text()):
+        ask_about(page, "word")
+        first = page.inner_text("#word")
+        press(page, "2", "s", "Enter")
+        expect(page.locator("#answers")).to_have_text("2 answers saved")
+        assert f"house {first}" in listed.read_text()
+        press(page, "u", "u", "u")
+        expect(page.locator("#answers")).to_have_text("0 answers saved")
+        assert listed.read_bytes().decode() == LIST
 
 
 def test_right_to_left_text_and_markup_from_nothing(sitting, page, fewform):

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewform.data.forms import SEPARATORS
 from fewform.text.tokenizer import Tokenizer
+
+# What Tibetan, Ethiopic and some ancient scripts write in place of a space.
+SEPARATORS = "\u0f0b\u0f0c\u1361\u16eb\u2e31\U00010100\U0001039f\U000103d0\U0001091f"
 
 
 def sentences(text, **settings):
